@@ -1,0 +1,1 @@
+"""Demographic parity audits of model predictions."""

@@ -1,0 +1,1 @@
+"""The `audit` command: one thin module for each subcommand."""

@@ -1,0 +1,33 @@
+"""What was read, and how every row is accounted for. Stored in report.json as `input`."""
+
+import msgspec
+
+
+class LeftOut(msgspec.Struct, frozen=True, kw_only=True):
+    """Rows that no figure covers, for one reason."""
+
+    reason: str  # a noun phrase, such as "no prediction"
+    rows: int
+    by_group: dict[str, dict[str, int]] = {}  # column, then group
+
+
+class InputRecord(msgspec.Struct, frozen=True, kw_only=True):
+    """rows_read = rows_used + the rows in left_out."""
+
+    files: list[str] = []  # names without folders; empty for a frame
+    sha256: str | None = None  # of the one file, or of several files' sorted digests
+    rows_read: int
+    rows_used: int
+    left_out: list[LeftOut] = []
+    rows_without_label: int = 0
+    prediction: str
+    label: str | None = None
+    groups: list[str]
+    weight: str | None = None
+    id: str | None = None
+    split: str | None = None
+    control: str | None = None
+    inferred: list[str] = []  # the roles above that were found by name, not given
+    unaudited_columns: list[str] = []
+    notes: list[str] = []  # whole sentences: merged spellings, bands, skipped title lines
+    summary_error: float | None = None  # the most that summarising can have moved a DP

@@ -1,0 +1,67 @@
+"""The validated input of an audit: equally long arrays, one entry a row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditor.arrays import Floats, Ints, Keys, Mask
+from auditor.data.record import InputRecord
+from auditor.names import cell_name
+
+MAX_GROUPS = 1_000
+UNKNOWN = -1
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A categorical column, or the intersection of several."""
+
+    columns: tuple[str, ...]
+    specs: tuple[str, ...]  # what --group would take to get these groups again, bands included
+    # One entry a group, with one name a column. Every group has rows, and neither the order nor
+    # the spelling depends on the order of the rows.
+    groups: tuple[tuple[str, ...], ...]
+    codes: Ints  # index into groups, or UNKNOWN
+
+    @property
+    def names(self) -> list[str]:
+        return [cell_name(parts) for parts in self.groups]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows that have a finite score and a positive weight."""
+
+    record: InputRecord
+    scores: Floats
+    attributes: tuple[Factor, ...]
+    labels: Floats | None = None  # NaN where blank
+    weights: Floats | None = None
+    persons: Keys | None = None  # see stats.draws.person_keys
+    calibrates: Mask | None = None  # from --split
+    control: Factor | None = None
+    # In a summary of a larger sample, each row stands for `counts` rows whose weights sum to
+    # `weights` and whose squared weights sum to `squared_weights`.
+    counts: Ints | None = None
+    squared_weights: Floats | None = None
+
+
+def intersect(factors: Sequence[Factor]) -> Factor:
+    """The cells that hold rows. A row unknown in any column is unknown here."""
+    crossed = factors[0]
+    for factor in factors[1:]:
+        width = len(factor.groups)
+        cells = crossed.codes.astype(np.int64) * width + factor.codes
+        known = (crossed.codes != UNKNOWN) & (factor.codes != UNKNOWN)
+        present = np.sort(np.unique_values(cells[known]))
+        crossed = Factor(
+            columns=crossed.columns + factor.columns,
+            specs=crossed.specs + factor.specs,
+            groups=tuple(
+                crossed.groups[cell // width] + factor.groups[cell % width]
+                for cell in present.tolist()
+            ),
+            codes=np.where(known, present.searchsorted(cells), UNKNOWN).astype(np.int32),
+        )
+    return crossed

@@ -1,0 +1,23 @@
+"""Errors whose message is written for the user, who never sees a traceback for them."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class AuditError(Exception):
+    """The program's surroundings failed: a missing library, a folder that cannot be written."""
+
+    exit_code = 1
+
+
+class InputError(AuditError, ValueError):
+    """The data or the settings cannot be audited as they are."""
+
+    exit_code = 2
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or nothing if none is near."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = get_close_matches(typed.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""

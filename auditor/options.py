@@ -1,0 +1,78 @@
+"""How a setting is declared once for the command line, TOML files and Python.
+
+A setting is a field of a `msgspec.Struct`, annotated with `option(...)`.
+"""
+
+import re
+from collections.abc import Mapping
+from os import PathLike, fspath
+from typing import Any, TypeVar
+
+import msgspec
+
+from auditor.errors import InputError, did_you_mean
+
+Options = TypeVar("Options", bound=msgspec.Struct)
+
+
+def option(
+    description: str,
+    *,
+    metavar: str | None = None,
+    flag: str | None = None,
+    commas: bool = False,
+    path: bool = False,
+) -> msgspec.Meta:
+    """Describe a setting.
+
+    `flag` replaces the flag made from the field's name, `commas` lets a list be written
+    `a,b,c`, and `path` marks a value that a TOML file gives relative to itself.
+    """
+    extra = {"metavar": metavar, "flag": flag, "commas": commas, "path": path}
+    return msgspec.Meta(description=description, extra=extra)
+
+
+def declared(kind: type[msgspec.Struct]) -> list[tuple[msgspec.structs.FieldInfo, msgspec.Meta]]:
+    """Each setting's field, with what `option` said of it."""
+    return [(field, field.type.__metadata__[0]) for field in msgspec.structs.fields(kind)]
+
+
+def trait(meta: msgspec.Meta, name: str) -> Any:
+    """One of the keyword arguments that `option` was given."""
+    return (meta.extra or {}).get(name)
+
+
+def is_list(field: msgspec.structs.FieldInfo) -> bool:
+    return isinstance(field.default, tuple)
+
+
+def parse_options(kind: type[Options], given: Mapping[str, object]) -> Options:
+    """Validate settings from any source. `None` stands for a setting that was not given."""
+    fields = {field.name: (field, meta) for field, meta in declared(kind)}
+    plain = {}
+    for name, value in given.items():
+        if name not in fields:
+            raise InputError(f"There is no setting {name!r}.{did_you_mean(name, fields)}")
+        field, meta = fields[name]
+        if is_list(field) and isinstance(value, str):
+            parts = value.split(",") if trait(meta, "commas") else [value]
+            value = [part.strip() for part in parts]
+        if value is not None:
+            plain[name] = msgspec.to_builtins(value, enc_hook=_plain_value)
+    try:
+        return msgspec.convert(plain, kind)
+    except msgspec.ValidationError as error:
+        located = re.fullmatch(r"(.*) - at `\$\.(\w+).*`", str(error))
+        if not located:
+            raise InputError(str(error)) from None
+        rule, name = located.groups()
+        raise InputError(
+            f"{plain[name]!r} is not a valid {name}. {rule}. {fields[name][1].description}"
+        ) from None
+
+
+def _plain_value(value: Any) -> object:
+    if isinstance(value, PathLike):
+        return fspath(value)
+    # NumPy's scalars and arrays, and pandas' Index.
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
