@@ -1,0 +1,68 @@
+"""The Jinja environment of every page, with a house style's templates in front of ours."""
+
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from auditor.errors import InputError
+from auditor.report import numbers, text
+from auditor.version import VERSION
+
+
+def render_page(template: str, folder: str | None = None, /, **context: object) -> str:
+    """Render a template, taking any file that `folder` holds in place of the built-in one."""
+    if folder is None:
+        return _built_in().get_template(template).render(context)
+    environment = _house_style(Path(folder))
+    try:
+        return environment.get_template(template).render(context)
+    except jinja2.TemplateSyntaxError as error:
+        raise InputError(
+            f"The template {error.filename} is broken at line {error.lineno}: {error.message}"
+        ) from None
+    except Exception as error:  # a template can raise whatever Python can
+        raise InputError(
+            f"A template in {folder} is broken. {type(error).__name__}: {error}"
+        ) from None
+
+
+@cache
+def _built_in() -> jinja2.Environment:
+    return _environment(jinja2.PackageLoader("auditor"))
+
+
+def _house_style(folder: Path) -> jinja2.Environment:
+    if not folder.is_dir():
+        raise InputError(f"--templates needs a folder, and there is none at {folder}.")
+    ours, theirs = jinja2.PackageLoader("auditor"), jinja2.FileSystemLoader(folder)
+    if not any((folder / name).is_file() for name in ours.list_templates()):
+        raise InputError(
+            f"{folder} replaces no template. Name a file as one of: "
+            f"{', '.join(ours.list_templates())}."
+        )
+    originals = jinja2.PrefixLoader({"built-in": ours})
+    return _environment(jinja2.ChoiceLoader([theirs, ours, originals]))
+
+
+def _environment(loader: jinja2.BaseLoader) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_harmless,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,  # folding constants costs more than a page or two repays
+    )
+    environment.globals.update(numbers=numbers, text=text, version=VERSION, medium="screen")
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
+
+
+def _harmless(value: object) -> object:
+    if isinstance(value, str) and not isinstance(value, Markup):
+        # A line must not break inside "α = 1".
+        return text.printable(value).replace("α = ", "α\xa0=\xa0")
+    return value

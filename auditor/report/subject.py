@@ -1,0 +1,87 @@
+"""One attribute within its audit: what every sentence, table and chart is made from."""
+
+from dataclasses import dataclass
+
+from auditor.analysis.result import Attribute, AuditResult, Group, Ratio, RatioRule
+from auditor.report import numbers
+from auditor.report.text import counted, crossed, quoted
+from auditor.settings import Direction
+
+_SEVERITY = {"clear": 0, "inconclusive": 1, "flagged": 2}
+
+
+@dataclass(frozen=True)
+class Subject:
+    result: AuditResult
+    attribute: Attribute
+
+    @property
+    def name(self) -> str:
+        return crossed(self.attribute.columns)
+
+    @property
+    def decisions(self) -> bool:
+        return self.result.score_kind == "decisions"
+
+    @property
+    def rules(self) -> list[RatioRule]:
+        """The favourable direction's ratios, or both when nobody said which that is."""
+        both = (self.attribute.ratio_high, self.attribute.ratio_low)
+        favourable = self.result.settings.favourable
+        return [rule for rule in both if rule and favourable in (None, rule.favourable)]
+
+    @property
+    def basis(self) -> str:
+        """The rows behind every figure outside the correction."""
+        which = "evaluation row" if self.result.input.split else "row"
+        weight = self.result.input.weight
+        weighted = f", weighted by {quoted(weight)}" if weight else ""
+        return f"All {counted(self.attribute.rows, which)} of known group{weighted}."
+
+    def group(self, name: str) -> Group:
+        return next(group for group in self.attribute.groups if group.name == name)
+
+    def lowest(self, rule: RatioRule) -> Ratio:
+        return ratio_of(self.group(rule.lowest), rule.favourable)
+
+    def outcome(self, direction: Direction) -> str:
+        if self.decisions:
+            return f"a decision of {int(direction == 'high')}"
+        return f"a {direction} score"
+
+    def dp(self, value: float | None) -> str:
+        return numbers.beside_limit(value, self.result.settings.max_dp, 3)
+
+    def ratio(self, value: float | None, decimals: int = 2) -> str:
+        return numbers.beside_limit(value, self.result.settings.min_ratio, decimals)
+
+    @property
+    def dp_limit(self) -> str:
+        return numbers.limit(self.result.settings.max_dp)
+
+    @property
+    def ratio_limit(self) -> str:
+        return numbers.limit(self.result.settings.min_ratio)
+
+
+def ratio_of(group: Group, direction: Direction) -> Ratio:
+    """The group's ratio under a rule that exists, which gives every group one."""
+    ratio = group.ratio_high if direction == "high" else group.ratio_low
+    assert ratio is not None
+    return ratio
+
+
+def subjects(result: AuditResult) -> list[Subject]:
+    return [Subject(result, attribute) for attribute in result.attributes]
+
+
+def foremost(result: AuditResult) -> Subject:
+    """The attribute that sets the verdict. A single column is easier to explain than a cross."""
+    deciding = [each for each in result.attributes if each.verdict == result.verdict]
+    return Subject(
+        result,
+        max(
+            deciding or result.attributes,
+            key=lambda each: (_SEVERITY[each.verdict], -len(each.columns), each.lead.low),
+        ),
+    )

@@ -1,0 +1,161 @@
+"""Tables of the simulated correction, all on held-out rows."""
+
+from collections.abc import Callable
+
+from auditor.analysis.result import CorrectionResult, Point
+from auditor.report.numbers import MISSING, alike, alpha, fixed, percent, span
+from auditor.report.subject import Subject
+from auditor.report.tables.disparity import accuracy_writers
+from auditor.report.tables.table import Row, Table
+from auditor.report.text import quoted, sentences
+from auditor.report.wording import correction as wording
+
+
+def _named_points(correction: CorrectionResult) -> dict[str, Point]:
+    named = {
+        "Original": correction.original,
+        "Least within limit": correction.least,
+        "Full": correction.full,
+        "Optimum": correction.optimum,
+        "Saved": correction.saved,
+    }
+    return {name: point for name, point in named.items() if point}
+
+
+def _change(before: str, after: str) -> str:
+    return MISSING if before == after == MISSING else f"{before} → {after}"
+
+
+def points(subject: Subject, correction: CorrectionResult) -> Table:
+    named = _named_points(correction)
+    every = named.values()
+    mse = alike(point.mse for point in every)
+    moves = [point.mean_abs_change for point in every]
+    size, signed = alike(moves, 3), alike(moves, 3, signed=True)
+    measures: dict[str, Callable[[Point], str]] = {
+        "Strength, α": lambda point: alpha(point.alpha),
+        "Range of α over the splits": lambda point: (
+            span(*point.alpha_range, alpha) if point.alpha_range else MISSING
+        ),
+        "DP distance": lambda point: subject.dp(point.dp),
+        "Range of DP over the splits": lambda point: (
+            span(*point.dp_range, subject.dp) if point.dp_range else MISSING
+        ),
+    }
+    for rule in subject.rules:
+        measures[f"Lowest impact ratio, {rule.favourable} favourable"] = (
+            (lambda point: subject.ratio(point.ratio_high))
+            if rule.favourable == "high"
+            else (lambda point: subject.ratio(point.ratio_low))
+        )
+    measures |= {
+        "MSE": lambda point: mse(point.mse),
+        "Relative MSE": lambda point: fixed(point.relative_mse),
+        "Explained variance lost": lambda point: percent(point.explained_variance_lost, 1),
+        "AUC": lambda point: fixed(point.auc),
+        "Mean change in score": lambda point: signed(point.mean_change),
+        "Mean size of change": lambda point: size(point.mean_abs_change),
+        "Distortion": lambda point: fixed(point.distortion),
+    }
+    if any(point.reversed_share for point in every):
+        measures["Rows reordered within a group"] = lambda point: percent(point.reversed_share, 1)
+    if any(point.rows_clipped for point in every):
+        measures["Rows clipped to the scores’ range"] = lambda point: f"{point.rows_clipped:,}"
+    rows = [Row(name, [write(point) for point in every]) for name, write in measures.items()]
+    return Table(
+        "Gap and cost at the named strengths",
+        wording.basis(correction),
+        ["Measure", *named],
+        [row for row in rows if set(row.cells) != {MISSING}],
+        sentences(
+            f"The chance level of these DP distances is {fixed(correction.chance)}.",
+            wording.least(subject, correction),
+        ),
+    )
+
+
+def movement(subject: Subject, correction: CorrectionResult) -> Table:
+    """Who gains and loses, at each named strength that changes anything."""
+    by_alpha = {point.alpha: point for point in _named_points(correction).values() if point.alpha}
+    others = [point for strength, point in sorted(by_alpha.items()) if strength != 1]
+    full = correction.full.groups
+    moves = [group.mean_abs_change for group in full]
+    size, signed = alike(moves, 3), alike(moves, 3, signed=True)
+    rows = [
+        Row(
+            after.name,
+            [
+                f"{after.rows:,}",
+                signed(after.mean_change),
+                size(after.mean_abs_change),
+                _change(percent(before.rate_high, 1), percent(after.rate_high, 1)),
+                *(
+                    f"{change.crossed_up:,} / {change.crossed_down:,}"
+                    for change in (after, *elsewhere)
+                ),
+            ],
+        )
+        for before, after, *elsewhere in zip(
+            correction.original.groups, full, *(point.groups for point in others), strict=True
+        )
+    ]
+    crossings = [
+        f"Up / down at α\xa0=\xa0{alpha(point.alpha)}" for point in (correction.full, *others)
+    ]
+    gain = {"high": " Up is a gain.", "low": " Down is a gain.", None: ""}
+    return Table(
+        "Whose scores move",
+        wording.basis(correction),
+        ["Group", "Rows", "Mean change", "Mean size of change", "Share scoring high", *crossings],
+        rows,
+        "Changes and shares are at α = 1. Up / down counts the rows that cross the cutoff, "
+        "which stays where it was." + gain[subject.result.settings.favourable],
+    )
+
+
+def accuracy(correction: CorrectionResult) -> Table | None:
+    measured = {
+        before.name: (before.accuracy, after.accuracy)
+        for before, after in zip(correction.original.groups, correction.full.groups, strict=True)
+        if before.accuracy and after.accuracy
+    }
+    if not measured:
+        return None
+    writers = accuracy_writers([each for pair in measured.values() for each in pair])
+    rows = [
+        Row(name, [_change(write(before), write(after)) for write in writers.values()])
+        for name, (before, after) in measured.items()
+    ]
+    return Table(
+        "Accuracy before → after full correction",
+        "Held-out rows with a true outcome.",
+        ["Group", *writers],
+        rows,
+        "Closing the gap in scores can open gaps in error.",
+    )
+
+
+def other_groups(subject: Subject, correction: CorrectionResult) -> Table | None:
+    others = correction.other_groups
+    if not others:
+        return None
+    rows = [
+        Row(
+            other.name,
+            [
+                f"{other.rows:,}",
+                subject.dp(other.dp_before),
+                subject.dp(other.dp_after),
+                fixed(other.chance),
+            ],
+        )
+        for other in others
+    ]
+    return Table(
+        "Groups too small for the figures above",
+        "Held-out rows.",
+        ["Group", "Rows", "DP before", "DP at α = 1", "Chance level"],
+        rows,
+        f"Each is set against {quoted(others[0].against)}. A distance within its chance level "
+        "says nothing about the correction.",
+    )

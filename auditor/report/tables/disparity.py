@@ -1,0 +1,193 @@
+"""Tables of the original predictions."""
+
+from collections.abc import Callable, Sequence
+
+from auditor.analysis.result import MIN_DESCRIBED_ROWS, Accuracy, Control, Gap, Ratio, RatioRule
+from auditor.report.numbers import MISSING, alike, amount, fixed, p_value, percent, span
+from auditor.report.subject import Subject, ratio_of
+from auditor.report.tables.table import Row, Table
+from auditor.report.text import counted, names, quoted, sentences
+
+_MOST_PAIRS = 28  # every pair of eight groups
+
+
+def groups(subject: Subject) -> Table:
+    attribute, record = subject.attribute, subject.result.input
+    every = attribute.groups
+    score = alike(group.mean for group in every)
+    outcome = alike(group.label_mean for group in every)
+    shows_size = bool(record.weight or record.id) and any(
+        round(group.effective_size) != group.rows for group in every
+    )
+    rows = [
+        Row(
+            group.name,
+            [
+                f"{group.rows:,}",
+                percent(group.share, 1),
+                fixed(group.effective_size, 0) if shows_size else "",
+                score(group.mean),
+                "" if subject.decisions else score(group.median),
+                outcome(group.label_mean),
+                "reference"
+                if group.name == attribute.smd_reference
+                else fixed(group.smd, 2, signed=True),
+                "small group" * group.small,
+            ],
+        )
+        for group in every
+    ]
+    note = sentences(
+        "SMD is the standardised mean difference: the group’s mean less that of "
+        f"{quoted(attribute.smd_reference)}, in standard deviations.",
+        f"A small group, under {counted(subject.result.settings.min_group)}, does not set the "
+        "headline."
+        if any(group.small for group in every)
+        else None,
+        f"Under {MIN_DESCRIBED_ROWS} rows, means are withheld: they would describe individuals."
+        if any(group.rows < MIN_DESCRIBED_ROWS for group in every)
+        else None,
+        f"Of unknown group, and left out here: {counted(attribute.rows_unknown)}."
+        if attribute.rows_unknown
+        else None,
+        f"No rows: {names(attribute.empty_groups, 50)}." if attribute.empty_groups else None,
+    )
+    mean = "Mean decision" if subject.decisions else "Mean score"
+    head = ["Group", "Rows", "Share", "Effective size", mean, "Median score", "Mean outcome"]
+    return Table("The groups", subject.basis, [*head, "SMD", "Note"], rows, note, {"Note"})
+
+
+_GAP_HEAD = ("DP", "Interval", "Chance level")
+
+
+def _gap_cells(subject: Subject, gap: Gap) -> list[str]:
+    return [subject.dp(gap.value), span(gap.low, gap.high, subject.dp), fixed(gap.chance)]
+
+
+def _gap_reading(gap: Gap) -> str:
+    return "flagged" if gap.flagged else "within limit" if gap.cleared else "cannot tell"
+
+
+def pairs(subject: Subject) -> Table:
+    attribute = subject.attribute
+    shown = attribute.pairs[:_MOST_PAIRS]
+    distance = alike((gap.wasserstein for gap in shown), 3)
+    rows = [
+        Row(
+            gap.higher,
+            [
+                gap.lower,
+                *_gap_cells(subject, gap),
+                *(
+                    ["", ""]
+                    if subject.decisions
+                    else [amount(gap.at, 5), distance(gap.wasserstein)]
+                ),
+                _gap_reading(gap),
+            ],
+            gap.flagged,
+        )
+        for gap in shown
+    ]
+    note = sentences(
+        f"Best established first, of {counted(attribute.pairs_compared, 'pair')} compared."
+        if len(shown) > 1
+        else None,
+        None
+        if subject.decisions
+        else "Mean distance is the Wasserstein-1 distance, in the scores’ own units.",
+    )
+    head = ["Higher group", "Lower group", *_GAP_HEAD, "Widest at", "Mean distance", "Reading"]
+    words = {"Lower group", "Reading"}
+    return Table("The gap between each pair", subject.basis, head, rows, note, words)
+
+
+def _ratio_reading(own: Ratio, rule: RatioRule, name: str) -> str:
+    if name == rule.reference:
+        return "reference"
+    if own.flagged_against:
+        against = "" if own.flagged_against == rule.reference else f" against {own.flagged_against}"
+        return f"below limit, beyond chance{against}"
+    return "below limit, within chance" if own.below_limit else "within limit"
+
+
+def ratios(subject: Subject, rule: RatioRule) -> Table:
+    rows = []
+    for group in subject.attribute.groups:
+        own = ratio_of(group, rule.favourable)
+        cells = [
+            f"{group.rows:,}",
+            percent(own.rate, 1),
+            subject.ratio(own.value),
+            MISSING if group.name == rule.reference else span(own.low, own.high, subject.ratio),
+            p_value(own.p_value),
+            _ratio_reading(own, rule, group.name),
+        ]
+        rows.append(Row(group.name, cells, own.flagged_against is not None))
+    condition = "with" if subject.result.settings.favourable else "if"
+    outcome = subject.outcome(rule.favourable)
+    return Table(
+        f"Impact ratios {condition} {outcome} {'as' if condition == 'with' else 'is'} favourable",
+        subject.basis,
+        ["Group", "Rows", "Rate", "Ratio", "Interval", "p-value", "Reading"],
+        rows,
+        f"A p-value under {amount(rule.level, 2)} is beyond chance." * (rule is subject.rules[-1]),
+        {"Reading"},
+    )
+
+
+def control(subject: Subject, within: Control) -> Table:
+    rows = []
+    for stratum in within.strata:
+        gap = stratum.dp
+        cells = [MISSING] * 3 + ["too few rows"]
+        if gap:
+            cells = [*_gap_cells(subject, gap), f"{gap.higher} over {gap.lower}"]
+        rows.append(Row(stratum.name, [f"{stratum.rows:,}", percent(stratum.share, 1), *cells]))
+    return Table(
+        f"The gap within each value of {within.column}",
+        "Rows of known group and known value.",
+        [within.column, "Rows", "Share", *_GAP_HEAD, "Widest pair"],
+        rows,
+        "These figures do not change the verdict. Whether the factor is legitimate is for the "
+        "reviewer to judge.",
+        {"Widest pair"},
+    )
+
+
+def accuracy_writers(
+    measured: Sequence[Accuracy | None],
+) -> dict[str, Callable[[Accuracy], str]]:
+    """Each accuracy column's heading, and how to write it with the same decimals throughout."""
+    errors = [each.mae for each in measured if each]
+    bias, error = alike(errors, 3, signed=True), alike(errors, 3)
+    return {
+        "Bias": lambda each: bias(each.bias),
+        "MAE": lambda each: error(each.mae),
+        "Relative MSE": lambda each: fixed(each.relative_mse),
+        "AUC": lambda each: fixed(each.auc),
+        "Calibration error": lambda each: fixed(each.calibration_error),
+        "True positive rate": lambda each: percent(each.true_positive_rate, 1),
+        "False positive rate": lambda each: percent(each.false_positive_rate, 1),
+    }
+
+
+def accuracy(subject: Subject) -> Table | None:
+    measured = {group.name: group.accuracy for group in subject.attribute.groups if group.accuracy}
+    if not measured:
+        return None
+    writers = accuracy_writers(list(measured.values()))
+    rows = [
+        Row(name, [f"{each.rows:,}", *(write(each) for write in writers.values())])
+        for name, each in measured.items()
+    ]
+    note = sentences(
+        "Bias is the mean of prediction less outcome, and MAE the mean size of an error."
+        if any(each.mae is not None for each in measured.values())
+        else "The scores are not on the outcomes’ scale, so errors in units are not given.",
+        "The positive rates are at this audit’s cutoff."
+        if subject.result.label_kind == "binary" and not subject.decisions
+        else None,
+    )
+    basis = "Rows of known group with a true outcome."
+    return Table("Accuracy by group", basis, ["Group", "Rows", *writers], rows, note)

@@ -1,0 +1,189 @@
+"""Findings about the simulated correction. Every figure here rests on held-out rows."""
+
+from auditor.analysis.result import CorrectionResult, Point
+from auditor.report.numbers import alpha, amount, fixed, percent, span
+from auditor.report.subject import Subject
+from auditor.report.text import counted, names, sentences
+
+COST_NAMES = {"relative_mse": "Relative MSE", "auc": "AUC", "distortion": "Distortion"}
+
+
+def cost_at(correction: CorrectionResult, point: Point) -> str:
+    return fixed(getattr(point, correction.cost_axis))
+
+
+def absent(subject: Subject) -> str:
+    """Why there is no correction, and what can be said without one."""
+    share = subject.attribute.decisions_to_change
+    least = f"For equal rates, at least {percent(share, 1)} of the decisions would have to change."
+    return sentences(subject.attribute.correction_reason, least if share else None)
+
+
+def basis(correction: CorrectionResult) -> str:
+    return f"{counted(correction.held_out_rows, 'held-out row')}."
+
+
+def design(subject: Subject, correction: CorrectionResult) -> str:
+    """Which rows fitted the correction, and which measure it."""
+    fitted, measured = counted(correction.calibration_rows), counted(correction.held_out_rows)
+    how = {
+        "random": f"The correction was fitted on a random {fitted} and measured on the other "
+        f"{measured}, so its “before” figures differ a little from those above.",
+        "split": f"The correction was fitted on the {fitted} marked for calibration and measured "
+        f"on the other {measured}.",
+        "saved": f"The saved correction, fitted earlier on {fitted}, was measured on {measured} "
+        "of this input.",
+    }[correction.source]
+    return sentences(
+        how,
+        f"Of {correction.splits} such splits, the one with the median result is shown."
+        if correction.splits > 1
+        else None,
+        f"The figures cover {names(correction.groups, 8)}: "
+        f"{percent(correction.share_covered)} of the rows."
+        if len(correction.groups) < len(subject.attribute.groups)
+        else None,
+    )
+
+
+def effect(subject: Subject, correction: CorrectionResult) -> str:
+    side = "within" if correction.full.dp <= correction.chance else "still above"
+    return (
+        f"On held-out rows, a full correction (α = 1) takes the DP distance from "
+        f"{subject.dp(correction.original.dp)} to {subject.dp(correction.full.dp)}, {side} the "
+        f"{fixed(correction.chance)} that chance alone can leave."
+    )
+
+
+def movement(correction: CorrectionResult) -> str:
+    return f"Scores move by {amount(correction.full.mean_abs_change)} on average."
+
+
+def cost(correction: CorrectionResult) -> str:
+    before, after = (cost_at(correction, each) for each in (correction.original, correction.full))
+    change = f"stays at {after}" if before == after else f"goes from {before} to {after}"
+    if correction.cost_axis == "auc":
+        return f"At α = 1, how well the scores rank people (AUC; 0.5 is a coin toss) {change}."
+    if correction.cost_axis == "distortion":
+        return (
+            f"At α = 1 the distortion (mean squared change over the scores’ variance) is {after}; "
+            "the cost in accuracy cannot be measured on these rows."
+        )
+    lost = correction.full.explained_variance_lost
+    if lost is None or lost <= 0:
+        loss = ""
+    elif lost >= 1:
+        loss = ", which is no better than giving everyone the average"
+    else:
+        loss = f", which gives up {percent(lost)} of the variation that the model explains"
+    return f"At α = 1, prediction error (relative MSE) {change}{loss}."
+
+
+def best(subject: Subject, correction: CorrectionResult) -> str:
+    optimum = correction.optimum
+    if optimum.alpha == 1:
+        return (
+            f"The smallest DP distance found, {subject.dp(optimum.dp)}, is at α = 1 itself, "
+            "the full correction."
+        )
+    return (
+        f"The smallest DP distance found is {subject.dp(optimum.dp)}, at α = "
+        f"{alpha(optimum.alpha)}, beside {subject.dp(correction.full.dp)} at α = 1."
+    )
+
+
+def best_is_firm(correction: CorrectionResult) -> str:
+    optimum, chance = correction.optimum, fixed(correction.chance)
+    if optimum.confirmed:
+        return f"The optimum is confirmed: it beats α = 1 by more than the chance level, {chance}."
+    if optimum.alpha == 1:
+        return "No other α does better on these rows."
+    return (
+        f"The optimum cannot be told from α = 1 with these rows: its gain is within the chance "
+        f"level, {chance}."
+    )
+
+
+def best_varies(correction: CorrectionResult) -> str:
+    optimum = correction.optimum
+    spread = optimum.alpha_range
+    return sentences(
+        f"Over {correction.splits} splits of the rows it ran from {span(*spread, alpha)}."
+        if spread and spread[0] != spread[1]
+        else None,
+        "It lies at the edge of the scan, so the true minimum may be further out."
+        if optimum.on_edge
+        else None,
+    )
+
+
+def least(subject: Subject, correction: CorrectionResult) -> str:
+    point = correction.least
+    if point is None and correction.least_reason == "too_few_rows":
+        return (
+            "There are too few rows to tell the least α that meets the limit: the chance level "
+            f"is itself above {subject.dp_limit}."
+        )
+    if point is None:
+        return f"No α up to 1 brings the DP distance within the limit of {subject.dp_limit}."
+    if point.alpha == 0:
+        return f"The held-out rows are within the limit of {subject.dp_limit} uncorrected."
+    spread = f" ({span(*point.alpha_range, alpha)} over the splits)" if point.alpha_range else ""
+    return (
+        f"The least α within the limit of {subject.dp_limit} is about {alpha(point.alpha)}"
+        f"{spread}: an estimate, not a recommendation."
+    )
+
+
+def holds(subject: Subject, correction: CorrectionResult) -> str | None:
+    if correction.holds is None:
+        return None
+    saved = correction.saved
+    return sentences(
+        "The correction holds: at α = 1 the DP distance is within its chance level."
+        if correction.holds
+        else "The correction does not hold and needs refitting: at α = 1 the DP distance is above "
+        "its chance level, so these rows differ from those it was fitted on.",
+        f"At its saved α of {alpha(saved.alpha)} the DP distance is {subject.dp(saved.dp)}."
+        if saved
+        else None,
+    )
+
+
+def ties(correction: CorrectionResult) -> str | None:
+    if correction.ties == "keep":
+        return (
+            "Equal scores in a group were given equal results (--ties keep). Tied scores cannot "
+            "then be spread out, and the gap left at α = 1 includes that."
+        )
+    if correction.share_drawn:
+        return (
+            f"For {percent(correction.share_drawn)} of the rows the result depended on a seeded "
+            "draw among tied scores, so equal scores in one group can end up different."
+        )
+    return None
+
+
+def notes(correction: CorrectionResult) -> list[str]:
+    """The small print that applies."""
+    above_one = correction.optimum
+    found = [
+        ties(correction),
+        correction.rows_beyond_range
+        and "Scores beyond the calibrated range took the end value: "
+        f"{counted(correction.rows_beyond_range)}.",
+        correction.wild_scores
+        and f"The fit left aside {counted(correction.wild_scores, 'calibration score')} far from "
+        "all the others. Check the input for errors.",
+        above_one.reversed_share
+        and f"Above α = 1 the blend overshoots: at α = {alpha(above_one.alpha)}, "
+        f"{percent(above_one.reversed_share)} of the rows change places within their own group.",
+        (correction.scan_error or correction.scan_error_above_1)
+        and f"The scan’s curve is drawn from a summary, and is off by at most "
+        f"{amount(correction.scan_error, 2)} up to α = 1 and "
+        f"{amount(correction.scan_error_above_1, 2)} above it. The named points are exact.",
+        correction.holds is None
+        and "A random split cannot show whether a correction survives drift. To test that on "
+        "later data, use --split or --using.",
+    ]
+    return [note for note in found if isinstance(note, str)]

@@ -1,0 +1,184 @@
+"""Findings about the original predictions."""
+
+from auditor.analysis.result import AuditResult, Control, Gap, RatioCurve, RatioRule
+from auditor.report.numbers import amount, fixed, percent, span
+from auditor.report.subject import Subject, ratio_of
+from auditor.report.text import counted, names, quoted, sentences
+
+HOW_TO_READ_CURVES = "A curve further right means higher values; equal groups share one curve."
+
+
+def shares_above(gap: Gap) -> tuple[str, str]:
+    """The two shares, with a decimal where whole percentages would blur a small gap."""
+    decimals = int(gap.value < 0.1)
+    return percent(gap.higher_share_above, decimals), percent(gap.lower_share_above, decimals)
+
+
+def event(subject: Subject) -> str:
+    """What the two shares of the leading gap are shares of."""
+    at = subject.attribute.lead.at
+    if subject.decisions:
+        return "get a decision of 1"
+    return "score above the point of widest gap" if at is None else f"score above {amount(at, 5)}"
+
+
+def gap(subject: Subject) -> str:
+    lead = subject.attribute.lead
+    if lead.value == 0:
+        return (
+            f"There is no gap: {names([lead.higher, lead.lower])} have the same distribution "
+            f"of {subject.result.score_kind}."
+        )
+    higher, lower = shares_above(lead)
+    return (
+        f"{higher} of group {quoted(lead.higher)} {event(subject)}, against {lower} of "
+        f"group {quoted(lead.lower)}."
+    )
+
+
+def gap_in_units(subject: Subject) -> str | None:
+    distance = subject.attribute.lead.wasserstein
+    if not distance or subject.decisions:
+        return None
+    return (
+        f"People at the same rank in the two groups are {amount(distance)} apart on average, "
+        f"in the units of {quoted(subject.result.input.prediction)}."
+    )
+
+
+def gap_and_chance(subject: Subject) -> str:
+    lead = subject.attribute.lead
+    return (
+        f"The DP distance is {subject.dp(lead.value)} (interval "
+        f"{span(lead.low, lead.high, subject.dp)}); chance alone rarely gives more than "
+        f"{fixed(lead.chance)}."
+    )
+
+
+def widest_pair(subject: Subject) -> str | None:
+    lead, widest = subject.attribute.lead, subject.attribute.dp
+    if {lead.higher, lead.lower} == {widest.higher, widest.lower}:
+        return None
+    return (
+        "This pair’s gap is the best established. The headline DP distance, the widest among "
+        f"groups of {counted(subject.result.settings.min_group)} or more, is "
+        f"{subject.dp(widest.value)}, between {names([widest.higher, widest.lower])} "
+        f"(chance level {fixed(widest.chance)})."
+    )
+
+
+def charted(subject: Subject) -> str | None:
+    """How to read the charts, and which groups they leave out."""
+    curves, groups = subject.attribute.curves, subject.attribute.groups
+    if curves is None:
+        return None
+    return sentences(
+        f"The charts show {len(curves.groups)} of the {len(groups):,} groups."
+        if len(curves.groups) < len(groups)
+        else None,
+        None if subject.decisions else HOW_TO_READ_CURVES,
+    )
+
+
+def labels(subject: Subject) -> str | None:
+    own = subject.attribute.label_dp
+    if own is None:
+        return None
+    between = ""
+    if len(subject.attribute.groups) > 2:
+        between = f", between {names([own.higher, own.lower])}"
+    return (
+        f"The true outcomes have a DP distance of {subject.dp(own.value)}{between} (chance level "
+        f"{fixed(own.chance)}), beside {subject.dp(subject.attribute.dp.value)} for the "
+        f"{subject.result.score_kind}."
+    )
+
+
+def cutoff(result: AuditResult) -> str | None:
+    cut = result.cutoff
+    if cut.source == "decisions":
+        return None
+    side = "at or above" if cut.inclusive else "above"
+    source = "the median" if cut.source == "median" else "the chosen threshold"
+    return f"A high score is one {side} {amount(cut.value, 6)}, {source}."
+
+
+def ratio(subject: Subject, rule: RatioRule) -> str:
+    own = subject.lowest(rule)
+    outcome = subject.outcome(rule.favourable)
+    if rule.lowest == rule.reference or own.value is None:
+        return f"No group of headline size gets {outcome} less often than {quoted(rule.reference)}."
+    reference = ratio_of(subject.group(rule.reference), rule.favourable)
+    return (
+        f"{percent(own.rate, 1)} of {quoted(rule.lowest)} get {outcome}, against "
+        f"{percent(reference.rate, 1)} of {quoted(rule.reference)}: a ratio of "
+        f"{subject.ratio(own.value)}."
+    )
+
+
+def ratios(subject: Subject) -> str:
+    if not subject.rules:
+        return "Every row is on the same side of the cutoff, so there is no impact ratio."
+    favourable = subject.result.settings.favourable
+    direction = (
+        f"{subject.outcome(favourable).capitalize()} is taken as good for the person."
+        if favourable
+        else "Which direction is good for the person was not stated, so both are shown."
+    )
+    return sentences(
+        cutoff(subject.result), direction, *(ratio(subject, rule) for rule in subject.rules)
+    )
+
+
+def firmness(subject: Subject) -> list[str]:
+    """What could carry a ratio across the limit."""
+    found = []
+    groups = subject.attribute.groups
+    for rule in subject.rules:
+        ratios_for = f"for {subject.outcome(rule.favourable)}"
+        by_name = {group.name: ratio_of(group, rule.favourable) for group in groups}
+        fragile = [name for name, own in by_name.items() if own.one_person_crosses]
+        if fragile:
+            found.append(
+                f"One person’s outcome would carry the ratio of {names(fragile, 4)} "
+                f"{ratios_for} across the limit."
+            )
+        if rule.unknown_range:
+            found.append(
+                f"Depending on where the {counted(subject.attribute.rows_unknown)} of unknown "
+                f"group belong, the ratio of {quoted(rule.lowest)} {ratios_for} could be from "
+                f"{span(*rule.unknown_range, subject.ratio)}."
+            )
+    return found
+
+
+def ratio_curve(subject: Subject, curve: RatioCurve) -> str:
+    parts = []
+    for rule in subject.rules:
+        values = [value for value in getattr(curve, rule.favourable) if value is not None]
+        if values:
+            parts.append(
+                f"from {span(min(values), max(values), subject.ratio)} if {rule.favourable} "
+                "scores are favourable"
+            )
+    return (
+        f"Across the cutoffs drawn, the lowest ratio runs {', and '.join(parts)}; the limit is "
+        f"{subject.ratio_limit}."
+    )
+
+
+def control(subject: Subject, within: Control) -> str:
+    column = quoted(within.column)
+    if within.dp is None:
+        return f"No value of {column} has enough rows of two groups to compare them."
+    return sentences(
+        f"Among rows with the same {column}, the DP distance averages {subject.dp(within.dp)} "
+        f"(chance level {fixed(within.chance)}), against "
+        f"{subject.dp(subject.attribute.dp.value)} over all rows.",
+        f"That average covers {percent(within.share_assessed)} of the rows."
+        if within.share_assessed < 1
+        else None,
+        f"Left out for having no {column}: {counted(within.rows_unknown)}."
+        if within.rows_unknown
+        else None,
+    )

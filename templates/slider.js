@@ -1,0 +1,20 @@
+// Every coordinate and figure comes from the report; this only shows the chosen stop.
+for (const slider of document.querySelectorAll(".slider")) {
+  const { x, steps, stops } = JSON.parse(slider.dataset.curves);
+  const input = slider.querySelector("input");
+  const show = () => {
+    const stop = stops[input.value];
+    slider.querySelectorAll("path").forEach((path, group) => {
+      const moves = stop.y[group].map((y, i) =>
+        i === 0 ? `M${x[i]} ${y}` : steps ? `H${x[i]}V${y}` : `L${x[i]} ${y}`);
+      path.setAttribute("d", moves.join(""));
+    });
+    for (const field of slider.querySelectorAll("[data-shows]")) {
+      field.textContent = stop[field.dataset.shows];
+    }
+    input.setAttribute("aria-valuetext", `alpha ${stop.alpha}, DP ${stop.dp}, cost ${stop.cost}`);
+  };
+  input.addEventListener("input", show);
+  show();
+  slider.hidden = false;
+}
