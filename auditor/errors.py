@@ -1,7 +1,10 @@
-"""Errors whose message is written for the user, who never sees a traceback for them."""
+"""Exit codes, and the errors whose message the user sees in place of a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+VERDICT_EXIT_CODES = {"clear": 0, "flagged": 3, "inconclusive": 4}
+DIFFERENCE_EXIT_CODE = 3
 
 
 class AuditError(Exception):

@@ -2,20 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from auditor.analysis.result import SCHEMA_VERSION, AuditResult
-from auditor.errors import InputError
-
-View = TypeVar("View", bound=msgspec.Struct)
+from auditor.files import Content, read_versioned
 
 _NUMBER_LIST = re.compile(rb"\[\n[-+\d.e,\snul]+\]")
-
-
-class _Versioned(msgspec.Struct):
-    schema_version: int
 
 
 def to_json(result: AuditResult) -> bytes:
@@ -24,18 +17,6 @@ def to_json(result: AuditResult) -> bytes:
     return _NUMBER_LIST.sub(lambda numbers: b"".join(numbers[0].split()), indented) + b"\n"
 
 
-def load_report(path: Path, view: type[View]) -> View:
+def load_report(path: Path, view: type[Content]) -> Content:
     """Read a report.json as `AuditResult`, or faster as a struct with only some of its fields."""
-    try:
-        content = path.read_bytes()
-        version = msgspec.json.decode(content, type=_Versioned).schema_version
-        if version > SCHEMA_VERSION:
-            raise InputError(
-                f"{path} has format version {version}, and this release reads up to "
-                f"{SCHEMA_VERSION}. Upgrade the auditor."
-            )
-        return msgspec.json.decode(content, type=view)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is damaged, or is not an audit report: {error}.") from None
+    return read_versioned(path, view, SCHEMA_VERSION, "an audit report")

@@ -1,0 +1,100 @@
+"""Everything that the audit says about one attribute."""
+
+from collections.abc import Sequence
+from itertools import islice, product
+
+from auditor.analysis.context import Context
+from auditor.analysis.control import within_strata
+from auditor.analysis.curves import charted, curves_of
+from auditor.analysis.disparity import Compared, Pairs, headline_gap, labels_of, scores_of
+from auditor.analysis.groups import describe_groups, smd_reference
+from auditor.analysis.held_out.assess import assess_correction
+from auditor.analysis.held_out.trials import NoCorrection
+from auditor.analysis.policy import judge
+from auditor.analysis.ratios import ImpactRatios, decisions_to_change, ratio_curve
+from auditor.analysis.result import Attribute, Curves, Gap
+from auditor.analysis.rows import GroupRows, Rows
+from auditor.correction.fitted import Calibration
+from auditor.data.sample import Factor
+from auditor.names import cell_name
+from auditor.settings import Direction
+
+_MAX_PAIRS = 100
+_MAX_EMPTY_CELLS = 50
+_DIRECTIONS: tuple[Direction, ...] = ("high", "low")
+
+
+def audit_attribute(
+    factor: Factor,
+    groups: Sequence[GroupRows],
+    unknown: Rows,
+    calibration: Sequence[Calibration] | None,
+    context: Context,
+) -> Attribute:
+    """`calibration` holds the rows that --split set apart; `groups` holds the others."""
+    scores = [scores_of(group, context) for group in groups]
+    pairs = Pairs(scores, context, proportions=context.decisions)
+    listed = pairs.best_established()[:_MAX_PAIRS].tolist()
+    gaps = {pair: pairs.gap(pair) for pair in dict.fromkeys([*listed, pairs.widest()])}
+    lead, widest = gaps[listed[0]], gaps[pairs.widest()]
+
+    both_outcomes_occur = 0 < context.cutoff.share_high < 1
+    ratios = {
+        way: ImpactRatios(groups, unknown, context, way)
+        for way in _DIRECTIONS
+        if both_outcomes_occur
+    }
+    reference = smd_reference(groups, factor.columns, context)
+    leading = [lead.higher, lead.lower, widest.higher, widest.lower]
+    label_dp, label_curves = _label_disparity(groups, leading, context)
+    try:
+        correction, reason = assess_correction(factor, groups, lead, calibration, context), None
+    except NoCorrection as absence:
+        correction, reason = None, str(absence)
+
+    return Attribute(
+        columns=list(factor.columns),
+        **judge(pairs, ratios, context.settings)._asdict(),
+        rows=sum(group.count for group in groups),
+        rows_unknown=unknown.count(),
+        groups=describe_groups(groups, reference, ratios, context),
+        empty_groups=_empty_cells(factor),
+        dp=widest,
+        lead=lead,
+        pairs=[gaps[pair] for pair in listed],
+        pairs_compared=len(pairs.dp),
+        label_dp=label_dp,
+        ratio_high=ratios["high"].rule if ratios else None,
+        ratio_low=ratios["low"].rule if ratios else None,
+        ratio_curve=ratio_curve(groups, context),
+        smd_reference=groups[reference].name,
+        curves=_curves(scores, leading, [lead.at, widest.at]),
+        label_curves=label_curves,
+        control=within_strata(groups, context),
+        decisions_to_change=decisions_to_change(groups, context) if context.decisions else None,
+        correction=correction,
+        correction_reason=reason,
+    )
+
+
+def _label_disparity(
+    groups: Sequence[GroupRows], leading: Sequence[str], context: Context
+) -> tuple[Gap | None, Curves | None]:
+    labels = labels_of(groups)
+    gap = headline_gap(labels, context)
+    return gap, _curves(labels, leading, [gap.at] if gap else [])
+
+
+def _curves(
+    groups: Sequence[Compared], leading: Sequence[str], marks: Sequence[float | None]
+) -> Curves | None:
+    by_name = {group.name: group.values for group in groups}
+    names = charted({group.name: group.rows for group in groups}, leading)
+    return curves_of({name: by_name[name] for name in names}, marks)
+
+
+def _empty_cells(factor: Factor) -> list[str]:
+    values = [dict.fromkeys(column) for column in zip(*factor.groups, strict=True)]
+    present = set(factor.groups)
+    empty = (cell_name(cell) for cell in product(*values) if cell not in present)
+    return list(islice(empty, _MAX_EMPTY_CELLS))

@@ -1,0 +1,64 @@
+"""ECDFs of bounded size for the charts."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from auditor.analysis.result import MIN_DESCRIBED_ROWS, Curves
+from auditor.arrays import Floats
+from auditor.stats.barycenter import tame_rows
+from auditor.stats.distribution import Distribution
+
+MAX_CHARTED = 6
+_GRID_POINTS = 120
+_MAX_STEPS = 80
+_TAIL = 0.005
+
+
+def charted(counts: Mapping[str, int], first: Sequence[str]) -> list[str]:
+    """The groups to draw: those in `first`, then the largest."""
+    names = dict.fromkeys([*first, *sorted(counts, key=lambda name: -counts[name])])
+    return [name for name in names if counts.get(name, 0) >= MIN_DESCRIBED_ROWS][:MAX_CHARTED]
+
+
+class Grid(NamedTuple):
+    points: Floats
+    discrete: bool
+
+    @classmethod
+    def over(cls, groups: Sequence[Distribution], marks: Sequence[float | None] = ()) -> "Grid":
+        """Even steps, with both sides of every large jump and the marked scores."""
+        levels = (np.arange(4 * _MAX_STEPS) + 0.5) / (4 * _MAX_STEPS)
+        seen = np.unique(np.concatenate([group.quantile(levels) for group in groups]))
+        repeats = np.array([g.count_to(seen) - g.count_to(seen, "left") for g in groups])
+        rows = np.array([len(group) for group in groups])
+        # Values that hardly repeat are individuals' scores, and are not listed.
+        if repeats.sum() == rows.sum() and len(seen) <= min(_MAX_STEPS, rows.sum() / 5):
+            return cls(seen, discrete=True)
+
+        ends = [g[tame_rows(g.values)].quantile([_TAIL, 1 - _TAIL]) for g in groups]
+        marked = [mark for mark in marks if mark is not None]
+        low, high = min(np.min(ends), *marked, math.inf), max(np.max(ends), *marked, -math.inf)
+        margin = (high - low) / 50
+        sizes = np.where(repeats >= MIN_DESCRIBED_ROWS, repeats / rows[:, None], 0).max(axis=0)
+        jumps = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes > 0.02), 30)]
+        even = np.linspace(low - margin, high + margin, _GRID_POINTS)
+        sides = (seen[jumps], np.nextafter(seen[jumps], -np.inf))
+        return cls(np.unique(np.concatenate((even, marked, *sides))), discrete=False)
+
+    def heights(self, groups: Sequence[Distribution]) -> list[list[float]]:
+        return [group.cdf(self.points).round(4).tolist() for group in groups]
+
+    def curves(self, groups: Mapping[str, Distribution]) -> Curves:
+        span = float(self.points[-1] - self.points[0])
+        x = self.points.tolist()
+        if span and not self.discrete:
+            x = [round(point, 5 - math.floor(math.log10(span))) for point in x]
+        y = self.heights(list(groups.values()))
+        return Curves(groups=list(groups), x=x, discrete=self.discrete, y=y)
+
+
+def curves_of(groups: Mapping[str, Distribution], marks: Sequence[float | None]) -> Curves | None:
+    return Grid.over(list(groups.values()), marks).curves(groups) if groups else None

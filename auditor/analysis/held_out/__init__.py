@@ -1,0 +1,1 @@
+"""The correction, measured on rows that it was not fitted on."""

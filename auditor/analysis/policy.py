@@ -1,0 +1,115 @@
+"""From measured gaps and ratios to a verdict."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from auditor.analysis.disparity import Pairs
+from auditor.analysis.ratios import ImpactRatios
+from auditor.analysis.result import Attribute, Verdict
+from auditor.arrays import Mask
+from auditor.settings import Direction, Settings
+from auditor.stats.intervals import normal_quantile
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    flagged_by: list[Literal["dp", "ratio"]]
+    whole_interval_beyond: bool
+    needs_favourable: bool
+    rows_to_settle: int | None
+    too_small: list[str]
+
+
+def judge(pairs: Pairs, ratios: Mapping[Direction, ImpactRatios], settings: Settings) -> Judgement:
+    in_force = [found for way, found in ratios.items() if settings.favourable in (way, None)]
+    directions_flagged = [found.rule.flagged for found in in_force]
+    ratio_flags = bool(in_force) and all(directions_flagged)
+    needs_favourable = any(directions_flagged) and not ratio_flags
+
+    flagged_by: list[Literal["dp", "ratio"]] = ["dp"] if pairs.flagged.any() else []
+    if ratio_flags:
+        flagged_by.append("ratio")
+    firm_gap = bool((pairs.dp - pairs.chance > settings.max_dp).any())
+    firm_ratio = ratio_flags and all(_firmly_below(found, settings) for found in in_force)
+
+    cleared = pairs.cleared.copy()
+    for found in in_force:
+        cleared &= ~_ratio_beyond(pairs, found)
+    can_tell = pairs.chance <= settings.max_dp / 2
+    verdict: Verdict
+    if flagged_by:
+        verdict = "flagged"
+    elif cleared.any() and cleared[can_tell].all() and not needs_favourable:
+        verdict = "clear"
+    else:
+        verdict = "inconclusive"
+
+    lacks_rows = verdict == "inconclusive" and not needs_favourable
+    return Judgement(
+        verdict=verdict,
+        flagged_by=flagged_by,
+        whole_interval_beyond=firm_gap or firm_ratio,
+        needs_favourable=needs_favourable,
+        rows_to_settle=(
+            _rows_to_settle(pairs, in_force, can_tell & ~cleared, settings) if lacks_rows else None
+        ),
+        too_small=_too_small(pairs, ~(cleared | can_tell), in_force if ratio_flags else []),
+    )
+
+
+def overall_verdict(attributes: Sequence[Attribute]) -> Verdict:
+    """The worst verdict. An intersection can flag the report, but cannot hold back `clear`."""
+    if any(attribute.verdict == "flagged" for attribute in attributes):
+        return "flagged"
+    single = [attribute for attribute in attributes if len(attribute.columns) == 1]
+    return "clear" if all(attribute.verdict == "clear" for attribute in single) else "inconclusive"
+
+
+def _ratio_beyond(pairs: Pairs, ratios: ImpactRatios) -> Mask:
+    first, second = ratios.rates[pairs.lower], ratios.rates[pairs.higher]
+    return ratios.below_limit(np.minimum(first, second), np.maximum(first, second))
+
+
+def _firmly_below(ratios: ImpactRatios, settings: Settings) -> bool:
+    return any(
+        found.flagged_against and found.high is not None and found.high < settings.min_ratio
+        for found in ratios.ratios
+    )
+
+
+def _too_small(pairs: Pairs, untold: Mask, flagging: Sequence[ImpactRatios]) -> list[str]:
+    """The smaller group of each pair that its rows cannot settle, unless that group is flagged."""
+    sizes = np.array([group.size for group in pairs.groups])
+    smaller = np.where(sizes[pairs.lower] < sizes[pairs.higher], pairs.lower, pairs.higher)
+    larger = pairs.lower + pairs.higher - smaller
+    equal = sizes[smaller] == sizes[larger]
+    named = np.zeros(len(sizes), dtype=bool)
+    named[smaller[untold]] = named[larger[untold & equal]] = True
+    named[smaller[pairs.flagged]] = named[larger[pairs.flagged & equal]] = False
+    for found in flagging:
+        named &= [ratio.flagged_against is None for ratio in found.ratios]
+    return [group.name for group, small in zip(pairs.groups, named, strict=True) if small]
+
+
+def _rows_to_settle(
+    pairs: Pairs, ratios: Sequence[ImpactRatios], blocking: Mask, settings: Settings
+) -> int:
+    """About how many rows in all would give a verdict, if every estimate stayed where it is."""
+    limit = settings.max_dp
+    # An estimate right at the limit would need rows without end; it will not stay there.
+    room = np.where(pairs.dp > limit, pairs.dp, np.maximum(limit - pairs.dp, limit / 5))
+    margin = np.where(
+        pairs.dp > limit, pairs.chance, np.maximum(pairs.high - pairs.dp, pairs.chance)
+    )
+    growth = (margin / room) ** 2
+    for found in ratios:
+        z_scores = found.z_scores(pairs.lower, pairs.higher).clip(min=1e-6)
+        to_flag = (normal_quantile(found.level) / z_scores) ** 2
+        growth = np.where(_ratio_beyond(pairs, found) & (pairs.dp <= limit), to_flag, growth)
+    needed = growth[blocking].max() if blocking.any() else growth[pairs.of_headline_size].min()
+    rows = sum(group.rows for group in pairs.groups) * max(float(needed), 1.2)
+    step = 10 ** max(math.floor(math.log10(rows)) - 1, 0)
+    return int(math.ceil(rows / step) * step)

@@ -1,0 +1,132 @@
+"""A sample cut into groups, each sorted once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditor.analysis.result import MIN_DESCRIBED_ROWS
+from auditor.arrays import Floats, Ints, Keys, Mask
+from auditor.data.sample import UNKNOWN, Factor, Sample
+from auditor.parallel import map_large
+from auditor.stats.distribution import Distribution
+from auditor.stats.ordering import lexical_order
+from auditor.stats.precision import Precision
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some of the sample's rows. The fields' order is the order of sorting."""
+
+    scores: Floats
+    labels: Floats | None
+    weights: Floats | None
+    keys: Keys | None
+    persons: Ints | None  # numbered from 0, and only if somebody has several rows
+    calibrates: Mask | None
+    strata: Ints | None
+    counts: Ints | None
+    squared_weights: Floats | None
+
+    @classmethod
+    def of(cls, sample: Sample) -> Rows:
+        return cls(
+            scores=sample.scores,
+            labels=sample.labels,
+            weights=sample.weights,
+            keys=sample.persons,
+            persons=None if sample.persons is None else _repeated_persons(sample.persons),
+            calibrates=sample.calibrates,
+            strata=sample.control.codes if sample.control else None,
+            counts=sample.counts,
+            squared_weights=sample.squared_weights,
+        )
+
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: column for name, column in columns.items() if column is not None}
+
+    def take(self, rows: Ints) -> Rows:
+        taken: dict[str, Any] = {name: column[rows] for name, column in self._columns().items()}
+        return replace(self, **taken)
+
+    def where(self, chosen: Mask) -> Rows:
+        return self.take(np.flatnonzero(chosen))
+
+    def in_fixed_order(self) -> Rows:
+        return self.take(lexical_order(list(self._columns().values())))
+
+    def labelled(self) -> Ints | slice:
+        """An index of the rows that have a label."""
+        if self.labels is None:
+            return slice(0)
+        blank = np.isnan(self.labels)
+        return np.flatnonzero(~blank) if blank.any() else slice(None)
+
+    def count(self, rows: Ints | Mask | slice = slice(None)) -> int:
+        """How many of the input's rows these, or those chosen, stand for."""
+        return len(self.scores[rows]) if self.counts is None else int(self.counts[rows].sum())
+
+    def count_where(self, chosen: Mask) -> int:
+        return int(np.count_nonzero(chosen)) if self.counts is None else self.count(chosen)
+
+    def precision(self, values: Floats, rows: Ints | slice = slice(None)) -> Precision:
+        """The precision of the ECDF of `values`, which has one entry for each of these rows."""
+        design = (self.weights, self.persons, self.squared_weights)
+        weights, persons, squares = (pick(column, rows) for column in design)
+        return Precision(values[rows], weights, persons, squares)
+
+
+def pick(column: NDArray[Any] | None, rows: Ints | slice) -> NDArray[Any] | None:
+    return None if column is None else column[rows]
+
+
+def _repeated_persons(keys: Keys) -> Ints | None:
+    ascending = np.sort(keys)
+    is_new = np.append(True, ascending[1:] != ascending[:-1])
+    if is_new.all():
+        return None
+    persons = np.empty(len(keys), dtype=np.intp)
+    persons[np.argsort(keys)] = is_new.cumsum() - 1
+    return persons
+
+
+class GroupRows:
+    """One group's rows in their fixed order, with what most figures need of them."""
+
+    def __init__(self, name: str, parts: tuple[str, ...], rows: Rows) -> None:
+        self.name, self.parts, self.rows = name, parts, rows
+        self.count = rows.count()
+        self.scores = Distribution(rows.scores, rows.weights)
+        self.precision = rows.precision(rows.scores)
+
+    @property
+    def describable(self) -> bool:
+        return self.count >= MIN_DESCRIBED_ROWS
+
+
+def members_by_code(codes: Ints, size: int) -> Callable[[int], Ints]:
+    """A look-up of the rows of each code below `size`; `size` itself gives the unknown rows."""
+    # Comparing is faster than sorting while the codes are few.
+    if size <= 8:
+        return lambda code: np.flatnonzero(codes == (code if code < size else UNKNOWN))
+    order = np.argsort(codes.astype(np.int16), kind="stable")
+    unknown, *known = np.split(order, codes[order].searchsorted(np.arange(size)))
+    return [*known, unknown].__getitem__
+
+
+def split_by(rows: Rows, factor: Factor) -> tuple[list[GroupRows], Rows]:
+    """The factor's groups, and the rows of unknown group."""
+    members, names = members_by_code(factor.codes, len(factor.groups)), factor.names
+
+    def group(code: int) -> GroupRows:
+        return GroupRows(
+            names[code], factor.groups[code], rows.take(members(code)).in_fixed_order()
+        )
+
+    groups = map_large(group, range(len(names)), len(factor.codes))
+    return groups, rows.take(members(len(names))).in_fixed_order()

@@ -1,0 +1,46 @@
+"""The entry point. Commands import their work when they run, so that --help stays quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from auditor.cli import demo, report, verify
+from auditor.cli.console import say
+from auditor.errors import AuditError
+from auditor.version import VERSION
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo.demo, report.report, verify.verify):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(VERSION)
+        raise typer.Exit
+
+
+@app.callback()
+def audit(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Audit a model's predictions for demographic parity."""
+
+
+def main() -> None:
+    # Nothing here multiplies matrices, and the idle threads would compete with those that work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app()
+    except (AuditError, OSError, MemoryError) as error:
+        say(f"Error: {str(error) or 'out of memory'}")
+        sys.exit(error.exit_code if isinstance(error, AuditError) else 1)

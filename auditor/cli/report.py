@@ -1,0 +1,65 @@
+"""audit report"""
+
+from pathlib import Path
+from threading import Thread
+from typing import Annotated, Any
+
+import typer
+
+from auditor.cli.console import progress
+from auditor.cli.flags import supplied, with_flags
+from auditor.errors import VERDICT_EXIT_CODES
+from auditor.options import parse_options
+from auditor.settings import Settings, read_toml, with_paths_from
+
+Files = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="FILE...",
+        help="Predictions: CSV, Parquet, Excel or JSON Lines; a folder or glob; - for stdin.",
+    ),
+]
+
+
+@with_flags(Settings)
+def report(
+    files: Files,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Folder for the report. Default: <file>-audit."),
+    ] = None,
+    gate: Annotated[
+        bool, typer.Option("--gate", help="Exit with 3 if flagged, and 4 if inconclusive.")
+    ] = False,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="TOML file of settings; flags overrule it.")
+    ] = None,
+    **given: Any,
+) -> None:
+    """Audit predictions, and write the report as HTML, PDF and JSON."""
+    from auditor.pipeline import run_audit
+    from auditor.report.terminal import printable, summary
+    from auditor.report.write import preload, write_report
+
+    configured = with_paths_from(config.parent, read_toml(config)) if config else {}
+    settings = parse_options(Settings, configured | supplied(given))
+    Thread(target=preload, args=[settings.format], daemon=True).start()
+    with progress() as stage:
+        result = run_audit("-" if files == ["-"] else files, settings, stage)
+        stage("Writing the report")
+        try:
+            paths = write_report(result, out or _default_folder(files[0]))
+        finally:
+            typer.echo(summary(result))
+    for path in paths:
+        typer.echo(f"Wrote {printable(str(path))}")
+    if gate:
+        raise typer.Exit(VERDICT_EXIT_CODES[result.verdict])
+
+
+def _default_folder(file: str) -> Path:
+    path = Path("stdin" if file == "-" else file)
+    if path.suffix in {".gz", ".bz2", ".xz", ".zst", ".zip"}:
+        path = path.with_suffix("")
+    stem = "".join(letter for letter in path.stem if letter not in "*?[]").strip("-_.")
+    return Path(f"{stem or 'predictions'}-audit")

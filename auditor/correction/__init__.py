@@ -1,0 +1,1 @@
+"""The correction as something to fit, apply, save and load."""

@@ -1,0 +1,37 @@
+"""The synthetic predictions of `audit demo`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from auditor.errors import InputError
+from auditor.files import replacing
+
+DEMO_SETTINGS: dict[str, Any] = {
+    "title": "Demonstration audit of synthetic data",
+    "model": "Synthetic salary model",
+    "data_source": "Simulated by audit demo; it describes no real people",
+    "favourable": "high",
+}
+_HEADER = "y_true,y_pred,sex,source\n"
+_ROWS = 6_000
+
+
+def write_demo(folder: Path) -> Path:
+    """Salaries from a model that has learnt a pay gap of about 12%."""
+    path = folder / "preds.csv"
+    if path.exists() and not path.read_bytes().startswith(_HEADER.encode()):
+        raise InputError(f"{path} exists and is not the demo's. Choose another folder with --out.")
+    generator = np.random.default_rng(2020)
+    female = generator.random(_ROWS) < 0.45
+    predicted = np.exp(generator.normal(10.85 - 0.12 * female, 0.28))
+    actual = predicted * np.exp(generator.normal(-0.02, 0.2, _ROWS))
+    sexes = np.where(female, "female", "male")
+    lines = (
+        f"{label:.0f},{score:.2f},{sex},synthetic\n"
+        for label, score, sex in zip(actual, predicted, sexes, strict=True)
+    )
+    with replacing(path) as draft:
+        draft.write_text(_HEADER + "".join(lines), encoding="utf-8", newline="")
+    return path

@@ -1,0 +1,22 @@
+"""Threads for large arrays, on which NumPy releases the interpreter's lock."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# On smaller arrays the threads spend more time waiting for the lock than they save.
+_WORTHWHILE_ROWS = 20_000
+_MAX_THREADS = 8
+
+
+def map_large(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
+    """`work` on each item, in order. `rows` is their size in all."""
+    items = list(items)
+    if rows < _WORTHWHILE_ROWS * len(items):
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+        return list(pool.map(work, items))

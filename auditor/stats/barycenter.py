@@ -1,0 +1,104 @@
+"""The Wasserstein barycenter of the groups' scores (Chzhen et al., NeurIPS 2020).
+
+g(x, s) = Σ p_s' · Q_s'(F_s(x)) in two steps: `Knots` gives a score its rank in its own
+group, and one `Barycenter` turns a rank into a value for all groups alike.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from auditor.arrays import Floats, Ints
+from auditor.stats.distribution import Distribution
+
+MAX_KNOTS = 2_000
+_MAX_BARYCENTER_KNOTS = 32_000
+
+# Even steps, then ever smaller ones towards each end: a straight line from the last even step
+# to the maximum would inflate a long tail.
+_BODY = np.linspace(0, 1, MAX_KNOTS - 80)
+_TAIL = _BODY[1] * 0.75 ** np.arange(1, 41)
+_KNOT_LEVELS = np.concatenate((_BODY, _TAIL, 1 - _TAIL))
+
+# A wild score is one of the outermost few, cut off by a gap this many times the others' range.
+_WILD_GAP = 10
+
+
+def tame_rows(ascending: Floats) -> slice:
+    """The rows that are left when wild scores are set aside at both ends."""
+    count = len(ascending)
+    outer = min(max(count // 200, 1), 10)
+    if count < 20 or (core := ascending[-outer - 1] - ascending[outer]) == 0:
+        return slice(0, count)
+
+    def wild(outwards: Floats) -> int:
+        gaps = np.flatnonzero(np.abs(np.diff(outwards)) > _WILD_GAP * core)
+        return outer - int(gaps[0]) if len(gaps) else 0
+
+    return slice(wild(ascending[outer::-1]), count - wild(ascending[-outer - 1 :]))
+
+
+class Knots:
+    """One group's CDF. A repeated score spans the ranks `low` to `high`; for any other score
+    both are its mid-rank."""
+
+    def __init__(self, scores: Floats, low: Floats, high: Floats) -> None:
+        self.scores, self.low, self.high = scores, low, high
+        self._span = high - low
+        self._tied_scores = np.where(self._span > 0, scores, np.nan)
+        self._rise = np.append(low[1:] - high[:-1], 0)
+        self._run = np.append(np.diff(scores), 1)
+
+    @classmethod
+    def fit(cls, calibration: Distribution) -> Knots:
+        few = len(calibration) <= MAX_KNOTS
+        scores = np.unique(calibration.values if few else calibration.quantile(_KNOT_LEVELS))
+        first, stop = calibration.count_to(scores, "left"), calibration.count_to(scores)
+        low, high = calibration.share_of_first(first), calibration.share_of_first(stop)
+        tied, middle = stop - first > 1, (low + high) / 2
+        return cls(scores, np.where(tied, low, middle), np.where(tied, high, middle))
+
+    def ranks(self, scores: Floats, draw: Callable[[Ints], Floats | float]) -> tuple[Floats, int]:
+        """Each score's rank, and how many were tied. `draw` places those rows in their spans."""
+        inside = np.minimum(np.maximum(scores, self.scores[0]), self.scores[-1])
+        knot = self.scores[1:].searchsorted(inside, "right")
+        ranks = inside
+        ranks -= self.scores[knot]
+        ranks /= self._run[knot]
+        ranks *= self._rise[knot]
+        ranks += self.high[knot]
+        ranks[scores < self.scores[0]] = self.low[0]
+        tied = np.flatnonzero(scores == self._tied_scores[knot])
+        if len(tied):
+            knot = knot[tied]
+            ranks[tied] = self.low[knot] + draw(tied) * self._span[knot]
+        return ranks, len(tied)
+
+    def quantile_points(self) -> tuple[Floats, Floats]:
+        """Corners of the quantile function: flat over each span, and straight in between."""
+        # A span stops just short of its end, where the next one may start.
+        ends = np.where(self._span > 0, np.nextafter(self.high, 0), self.high)
+        return np.column_stack((self.low, ends)).ravel(), self.scores.repeat(2)
+
+
+class Barycenter:
+    """The share-weighted mean of the groups' quantile functions."""
+
+    def __init__(self, groups: Sequence[Knots], shares: Sequence[float]) -> None:
+        corners = [group.quantile_points() for group in groups]
+        ranks = np.unique(np.concatenate([own_ranks for own_ranks, _ in corners]))
+        if len(ranks) > _MAX_BARYCENTER_KNOTS:
+            ranks = ranks[np.linspace(0, len(ranks) - 1, _MAX_BARYCENTER_KNOTS).astype(np.intp)]
+        mean = np.zeros(len(ranks))
+        least, most = np.full(len(ranks), np.inf), np.full(len(ranks), -np.inf)
+        for share, (own_ranks, scores) in zip(shares, corners, strict=True):
+            quantiles = np.interp(ranks, own_ranks, scores)
+            mean += share * quantiles
+            least, most = np.minimum(least, quantiles), np.maximum(most, quantiles)
+        # Where the groups agree, rounding in the sum must not move their common value.
+        self._ranks, self._values = ranks, np.maximum.accumulate(np.clip(mean, least, most))
+
+    def value_at(self, ranks: Floats) -> Floats:
+        return np.interp(ranks, self._ranks, self._values)

@@ -1,0 +1,152 @@
+"""Distances between distributions, exact under ties and weights."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from auditor.arrays import Floats, Ints, Mask
+from auditor.stats.distribution import Distribution
+
+# So that 0.4 − 0.3 is not taken to exceed a limit of 0.1.
+_DECIMALS = 12
+
+
+class Excess(NamedTuple):
+    """`height[a, b]` is sup over t of F_a(t) − F_b(t), reached at `at[a, b]` (NaN if it is 0)."""
+
+    height: Floats
+    at: Floats
+
+
+class WidestGap(NamedTuple):
+    """The DP distance. At the score `at`, group `lower` has the highest CDF."""
+
+    distance: float
+    at: float
+    lower: int
+    higher: int
+
+
+def widest_gap(groups: Sequence[Distribution]) -> WidestGap:
+    """The largest Kolmogorov-Smirnov distance between two of the groups."""
+    height, at = cdf_excess(groups, widest_only=True)
+    np.fill_diagonal(height, -1)
+    lower, higher = divmod(int(height.argmax()), len(groups))
+    return WidestGap(float(height[lower, higher]), float(at[lower, higher]), lower, higher)
+
+
+def cdf_excess(groups: Sequence[Distribution], *, widest_only: bool = False) -> Excess:
+    """The one-sided Kolmogorov-Smirnov distance of every ordered pair.
+
+    Over a block of a's rows, F_a − F_b is at most F_a at its end less F_b at its start. Only
+    blocks that could beat the best so far are split further, so most rows are never visited.
+    With `widest_only`, just the largest entry is exact.
+    """
+    sizes = np.array([len(group) for group in groups])
+    starts = sizes.cumsum() - sizes
+    values = np.concatenate([group.values for group in groups])
+    shares = None
+    if any(group.weights is not None for group in groups):
+        shares = np.concatenate([g.share_of_first(np.arange(1, len(g) + 1)) for g in groups])
+
+    def share_through(row: Ints, owner: Ints) -> Floats:
+        return (row + 1 - starts[owner]) / sizes[owner] if shares is None else shares[row]
+
+    height = np.zeros((len(groups), len(groups)))
+    at = np.full_like(height, np.nan)
+    widest = 0.0
+    for other, reference in enumerate(groups):
+        best = height[:, other]
+        owner: Ints = np.delete(np.arange(len(groups)), other)
+        first: Ints = starts[owner]
+        stop: Ints = first + sizes[owner]
+        while len(owner):
+            pieces = max(4, 256 // len(owner))
+            edges = first[:, None] + (stop - first)[:, None] * np.arange(pieces + 1) // pieces
+            first, stop, owner = edges[:, :-1].ravel(), edges[:, 1:].ravel(), owner.repeat(pieces)
+            beneath = reference.cdf(values[first])
+            reached = share_through(first, owner) - beneath
+            np.maximum.at(best, owner, reached)
+            record = reached == best[owner]
+            at[owner[record], other] = values[first[record]]
+            widest = max(widest, best.max())
+            to_beat = widest if widest_only else best[owner]
+            promising = (share_through(stop - 1, owner) - beneath > to_beat) & (stop - first > 1)
+            first, stop, owner = first[promising] + 1, stop[promising], owner[promising]
+    height = height.round(_DECIMALS)
+    return Excess(height, np.where(height > 0, at, np.nan))
+
+
+def widest_gap_by_row(groups: Sequence[tuple[Floats, Floats | None]]) -> Floats:
+    """The DP distance of many small samples at once.
+
+    Each group is a matrix with one sample a row, and the weights of its columns. Going up the
+    merged values, the highest CDF is the running maximum of what each value brings its own
+    group to, and the lowest is the least that any later value finds its group at. So the cost
+    does not grow with the number of pairs.
+    """
+    ascending, through, before = [], [], []
+    for values, weights in groups:
+        if weights is None:
+            ascending.append(np.sort(values))
+            steps = np.arange(values.shape[1] + 1)[None, :] / values.shape[1]
+        else:
+            order = np.argsort(values)
+            ascending.append(np.take_along_axis(values, order, axis=1))
+            steps = np.pad(weights[order].cumsum(axis=1), ((0, 0), (1, 0))) / weights.sum()
+        through.append(np.broadcast_to(steps[:, 1:], values.shape))
+        before.append(np.broadcast_to(steps[:, :-1], values.shape))
+    merged = np.hstack(ascending)
+    # The stable sort merges sorted runs, which pays while there are only a few.
+    order = np.argsort(merged, kind="stable" if len(groups) <= 4 else None)
+    order += np.arange(len(merged))[:, None] * merged.shape[1]
+    merged = merged.take(order)
+    highest = np.maximum.accumulate(np.hstack(through).take(order[:, :-1]), axis=1)
+    lowest = np.minimum.accumulate(np.hstack(before).take(order[:, :0:-1]), axis=1)[:, ::-1]
+    gaps: Floats = ((highest - lowest) * (merged[:, 1:] != merged[:, :-1])).max(axis=1)
+    return np.abs(gaps.round(_DECIMALS))
+
+
+def wasserstein(a: Distribution, b: Distribution) -> float:
+    """The Wasserstein-1 distance, ∫ |F_a − F_b|.
+
+    Between two grid points where the CDFs cannot cross, the integral needs only each side's
+    sum. So the grid takes in more rows only where they might.
+    """
+    stride = max(1, min(len(a), len(b)) // 512)
+    grid = np.unique(np.concatenate([side.values[[0, -1]] for side in (a, b)]))
+    undecided = np.ones(len(grid) - 1, dtype=bool)
+    while True:
+        grid = np.unique(
+            np.concatenate([grid, *(_inside(side, grid, undecided, stride) for side in (a, b))])
+        )
+        if stride == 1:
+            return float(np.abs(_cell_integrals(a, grid) - _cell_integrals(b, grid)).sum())
+        undecided = (a.cdf(grid[:-1]) < b.cdf(grid[1:], "left")) & (
+            b.cdf(grid[:-1]) < a.cdf(grid[1:], "left")
+        )
+        stride = max(1, stride // 16)
+
+
+def _inside(side: Distribution, grid: Floats, cells: Mask, stride: int) -> Floats:
+    """Every `stride`-th value that lies strictly within the chosen cells of the grid."""
+    first = side.count_to(grid[:-1][cells])
+    counts = -(-(side.count_to(grid[1:][cells], "left") - first) // stride)
+    offsets = first - (counts.cumsum() - counts) * stride
+    rows: Ints = offsets.repeat(counts) + np.arange(counts.sum()) * stride
+    return side.values[rows]
+
+
+def _cell_integrals(side: Distribution, grid: Floats) -> Floats:
+    """∫ F over each cell of a grid that spans all the values."""
+    edges = side.count_to(grid)
+    counts = np.diff(edges)
+    remaining = grid[1:].repeat(counts)
+    remaining -= side.values[edges[0] :]
+    if side.weights is not None:
+        remaining *= side.weights[edges[0] :]
+    integrals = side.share_of_first(edges[:-1]) * np.diff(grid)
+    filled = counts > 0
+    integrals[filled] += np.add.reduceat(remaining, edges[:-1][filled] - edges[0]) / side.total
+    return integrals

@@ -1,0 +1,51 @@
+"""Weighted means and variances that can be pooled over groups."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from auditor.arrays import Floats
+
+
+def total(weights: Floats | None, *factors: Floats) -> float:
+    """Σ weight · factor₁ · factor₂ …, with no temporary array."""
+    operands = factors if weights is None else (*factors, weights)
+    # Unlike a BLAS product, einsum gives the same bits with any number of threads.
+    return float(np.einsum(",".join("i" * len(operands)) + "->", *operands))
+
+
+def total_weight(values: Floats, weights: Floats | None) -> float:
+    return float(len(values) if weights is None else weights.sum())
+
+
+class Moments(NamedTuple):
+    weight: float
+    mean: float
+    variance: float
+
+
+def moments(values: Floats, weights: Floats | None) -> Moments:
+    if not len(values):
+        return Moments(0.0, 0.0, 0.0)
+    weight = total_weight(values, weights)
+    # Measured from a value in the sample, so that a constant has a variance of exactly 0.
+    centre = float(values[len(values) // 2])
+    offsets = values - centre
+    shift = total(weights, offsets) / weight
+    variance = total(weights, offsets, offsets) / weight - shift**2
+    return Moments(weight, centre + shift, max(variance, 0.0))
+
+
+def pooled_moments(parts: Iterable[Moments]) -> Moments:
+    filled = [part for part in parts if part.weight]
+    if not filled:
+        return Moments(0.0, 0.0, 0.0)
+    weights, means, variances = np.array(filled).T
+    between = moments(means, weights)
+    return between._replace(variance=between.variance + total(weights, variances) / between.weight)
+
+
+def ratio(numerator: float, denominator: float) -> float | None:
+    """A quotient that is undefined, not infinite, unless the denominator is positive."""
+    return float(numerator / denominator) if denominator > 0 else None

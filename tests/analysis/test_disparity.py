@@ -1,0 +1,159 @@
+"""Small inputs with known answers, and pandas or SciPy as the oracle on larger ones."""
+
+import json
+
+import msgspec
+import numpy as np
+import pytest
+from scipy.stats import ks_2samp
+
+from auditor.errors import InputError
+from tests.samples import audit, decisions, stack
+
+RNG = np.random.default_rng
+
+
+def first(scores, groups, **options):
+    return audit(scores, groups, **options).attributes[0]
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "dp"),
+    [([0.1, 0.2], [0.8, 0.9], 1), ([1, 1, 2, 2], [1, 2], 0), ([1, 2, 7, 8], [3, 4, 5, 6], 0.5)],
+)
+def test_known_distances(a, b, dp):
+    assert first(*stack(A=a, B=b)).dp.value == dp
+
+
+def test_the_gap_says_who_is_higher_and_where():
+    gap = first(*stack(A=np.arange(20), B=np.arange(20) + 25)).dp
+    assert (gap.higher, gap.lower, gap.at) == ("B", "A", 19)
+    assert gap.wasserstein == pytest.approx(25)
+    assert (gap.higher_share_above, gap.lower_share_above) == (1, 0)
+
+
+def test_whole_weights_act_as_repeated_rows():
+    weighted = first(*stack(A=[1, 2], B=[1, 2]), weights=[3, 1, 1, 1])
+    repeated = first(*stack(A=[1, 1, 1, 2], B=[1, 2]))
+    assert weighted.dp.value == repeated.dp.value == 0.25
+    assert [g.rate_high for g in weighted.groups] == [g.rate_high for g in repeated.groups]
+
+
+def test_constant_scores_have_no_gap_and_no_ratio():
+    result = audit(*stack(A=[5] * 50, B=[5] * 50), favourable="high", labels=[5] * 100)
+    attribute = result.attributes[0]
+    assert attribute.dp.value == 0
+    assert attribute.verdict != "flagged"
+    assert [group.impact_ratio for group in attribute.groups] == [None, None]
+    json.dumps(msgspec.to_builtins(result), allow_nan=False)
+
+
+def test_large_groups_without_overlap():
+    attribute = first(*stack(A=np.arange(6000), B=np.arange(5971) + 6000))
+    assert (attribute.dp.value, attribute.verdict) == (1, "flagged")
+    assert attribute.whole_interval_beyond
+
+
+def test_a_tiny_group_is_listed_but_not_described():
+    attribute = first(*stack(A=np.arange(30), B=np.arange(30) + 3, C=[1234.5]))
+    assert [group.rows for group in attribute.groups] == [30, 30, 1]
+    assert attribute.dp.value == pytest.approx(0.1)
+    assert attribute.curves.groups == ["B", "A"]
+    assert b"1234.5" not in msgspec.json.encode(attribute)
+
+
+def test_a_small_group_can_flag_and_lead_without_setting_the_headline():
+    rng = RNG(0)
+    attribute = first(*stack(A=rng.random(2000), B=rng.random(2000), C=rng.random(20) + 1))
+    assert attribute.verdict == "flagged"
+    assert attribute.dp.value < 0.1
+    assert attribute.lead.higher == "C"
+    assert "C" in attribute.correction.groups
+
+
+@pytest.mark.parametrize("joint", ["_", " × "])
+def test_cells_whose_names_would_run_together_stay_apart(joint):
+    groups = {"one": [f"a{joint}b", "a"] * 2, "two": ["c", f"b{joint}c"] * 2}
+    cells = audit([1, 2, 3, 4], groups).attributes[-1]
+    assert len({group.name for group in cells.groups}) == 2
+    assert len(cells.empty_groups) == 2
+
+
+def test_an_unknown_group_is_left_out_of_that_attribute_alone():
+    groups = {"one": ["a", "a", "b", "", "NA"], "two": list("xyxyx")}
+    attributes = audit([1, 2, 3, 4, 5], groups).attributes
+    assert [a.rows_unknown for a in attributes] == [1, 0, 1]
+    assert [group.name for group in attributes[0].groups] == ["NA", "a", "b"]
+
+
+def test_too_fine_an_intersection_is_skipped_with_its_reason():
+    rng = RNG(0)
+    result = audit(rng.random(600), {name: rng.integers(0, 12, 600) for name in ("a", "b")})
+    assert [attribute.columns for attribute in result.attributes] == [["a"], ["b"]]
+    assert "30 rows" in result.intersection_skipped
+
+
+@pytest.mark.parametrize("extra", [(), ("weights",), ("ids",), ("weights", "ids", "control")])
+def test_the_order_of_rows_changes_nothing(extra):
+    rng = RNG(0)
+    optional = {
+        "weights": rng.integers(1, 5, 900) / 3,
+        "ids": rng.integers(0, 400, 900),
+        "control": rng.choice(["x", "y"], 900),
+    }
+    columns = {name: optional[name] for name in extra} | {
+        "scores": rng.integers(0, 10, 900),
+        "groups": rng.choice(["a", "b", "c", ""], 900),
+        "labels": rng.choice([0, 1.5, 3, np.nan], 900),
+    }
+    order = rng.permutation(900)
+    shuffled = audit(**{name: column[order] for name, column in columns.items()})
+    assert shuffled.attributes == audit(**columns).attributes
+
+
+def test_repeating_each_persons_row_leaves_the_chance_level():
+    scores, groups = stack(A=RNG(0).random(100), B=RNG(1).random(100))
+    repeated = first(scores.repeat(5), groups.repeat(5), ids=np.arange(200).repeat(5))
+    assert repeated.dp.chance == pytest.approx(first(scores, groups).dp.chance)
+    assert repeated.correction.held_out_rows == 500
+
+
+def test_inconclusive_names_enough_rows():
+    scores, groups = stack(A=np.arange(100), B=np.arange(100) + 2)
+    attribute = first(scores, groups)
+    assert attribute.verdict == "inconclusive"
+    times = -(-attribute.rows_to_settle // 200)
+    assert first(scores.repeat(times), groups.repeat(times)).verdict == "clear"
+    assert first(scores.repeat(times // 2), groups.repeat(times // 2)).verdict == "inconclusive"
+
+
+def test_decisions_are_not_corrected():
+    attribute = first(*stack(A=decisions(30, 100), B=decisions(150, 300)))
+    assert attribute.correction is None
+    assert "needs scores" in attribute.correction_reason
+    assert attribute.decisions_to_change == pytest.approx(20 / 400)
+
+
+def test_a_control_accounts_for_a_gap_that_it_causes():
+    rng = RNG(0)
+    groups = rng.choice(["a", "b"], 8000)
+    senior = rng.random(8000) < np.where(groups == "a", 0.8, 0.2)
+    scores = rng.normal(3 * senior)
+    attribute = first(scores, groups, control=senior)
+    expected = [
+        ks_2samp(*(scores[(groups == g) & (senior == level)] for g in "ab")).statistic
+        for level in (False, True)
+    ]
+    assert [stratum.dp.value for stratum in attribute.control.strata] == pytest.approx(expected)
+    assert attribute.control.dp == pytest.approx(np.average(expected, weights=np.bincount(senior)))
+    assert attribute.control.dp < attribute.control.chance < 0.4 < attribute.dp.value
+
+
+def test_standardised_mean_difference_and_its_reference():
+    a, b = RNG(0).normal(0, 1, 50), RNG(1).normal(1, 2, 80)
+    cohens_d = (a.mean() - b.mean()) / np.sqrt((49 * a.var(ddof=1) + 79 * b.var(ddof=1)) / 128)
+    assert [g.smd for g in first(*stack(A=a, B=b)).groups] == pytest.approx([cohens_d, 0])
+    named = first(*stack(A=a, B=b), reference=("group=a",))
+    assert [g.smd for g in named.groups] == pytest.approx([0, -cohens_d])
+    with pytest.raises(InputError, match="Did you mean 'male'"):
+        first(*stack(male=a, other=b), reference=("mael",))

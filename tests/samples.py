@@ -1,0 +1,56 @@
+"""Audits of arrays, with no file in between."""
+
+import numpy as np
+
+from auditor.analysis.audit import audit_sample
+from auditor.data.record import InputRecord
+from auditor.data.sample import UNKNOWN, Factor, Sample
+from auditor.settings import Settings
+from auditor.stats.draws import person_keys
+
+
+def factor(column, values):
+    names, codes = np.unique(np.asarray(values, dtype=str), return_inverse=True)
+    if names[0] == "":
+        names, codes = names[1:], np.where(codes == 0, UNKNOWN, codes - 1)
+    return Factor((column,), (column,), tuple((name,) for name in names.tolist()), codes)
+
+
+def sample(scores, groups, labels=None, weights=None, ids=None, calibrates=None, control=None):
+    """`groups` is one column of names, or a dict of columns. An empty name is unknown."""
+    groups = groups if isinstance(groups, dict) else {"group": groups}
+    rows = len(scores)
+    return Sample(
+        record=InputRecord(rows_read=rows, rows_used=rows, prediction="y", groups=list(groups)),
+        scores=np.array(scores, dtype=float),
+        attributes=tuple(factor(column, values) for column, values in groups.items()),
+        labels=None if labels is None else np.array(labels, dtype=float),
+        weights=None if weights is None else np.array(weights, dtype=float),
+        persons=None if ids is None else person_keys(np.asarray(ids).astype("S")),
+        calibrates=None if calibrates is None else np.array(calibrates, dtype=bool),
+        control=None if control is None else factor("control", control),
+    )
+
+
+def audit(scores, groups, **options):
+    columns = ("labels", "weights", "ids", "calibrates", "control")
+    data = {name: options.pop(name) for name in columns if name in options}
+    return audit_sample(sample(scores, groups, **data), Settings(**options))
+
+
+def stack(**by_group):
+    """Scores and group names from one list of scores a group."""
+    names = np.repeat(list(by_group), [len(scores) for scores in by_group.values()])
+    return np.concatenate(list(by_group.values())).astype(float), names
+
+
+def decisions(selected, rows):
+    return [1] * selected + [0] * (rows - selected)
+
+
+def fitted_on_itself(**by_group):
+    """The report's correction when the held-out rows repeat the calibration rows."""
+    scores, names = stack(**by_group)
+    calibrates = np.repeat([True, False], len(scores))
+    result = audit(np.tile(scores, 2), np.tile(names, 2), calibrates=calibrates)
+    return result.attributes[0].correction

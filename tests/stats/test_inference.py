@@ -1,0 +1,88 @@
+"""Oracles: SciPy, statsmodels, scikit-learn, and the sandwich variance written out in full."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import fisher_exact, kstwobign
+from sklearn.metrics import roc_auc_score
+from statsmodels.stats.proportion import confint_proportions_2indep
+
+from auditor.stats.accuracy import Classes
+from auditor.stats.intervals import (
+    critical_value,
+    fisher_p,
+    rate_difference_margins,
+    ratio_interval,
+    shared_level,
+)
+from auditor.stats.precision import Precision
+
+seeds = st.integers(0, 2**32).map(np.random.default_rng)
+
+
+def test_critical_value_is_kolmogorovs():
+    assert critical_value(shared_level(1, 2)) == pytest.approx(kstwobign.isf(0.05), abs=1e-4)
+    assert critical_value(shared_level(3, 4)) == pytest.approx(np.sqrt(np.log(40 * 3 * 6) / 2))
+
+
+@given(seeds, st.sampled_from([5, 60, 50_000]))
+def test_fisher_matches_scipy(rng, most):
+    rows = rng.integers(1, most, 2).tolist()
+    hits = rng.binomial(rows, (rng.random() + rng.normal(0, 0.03, 2)).clip(0, 1)).tolist()
+    expected = fisher_exact([hits, np.subtract(rows, hits)]).pvalue
+    found = fisher_p(hits[0] / rows[0], rows[0], hits[1] / rows[1], rows[1])
+    assert found == pytest.approx(expected, rel=1e-6, abs=1e-250)
+
+
+@pytest.mark.parametrize("counts", [(667, 1390, 555, 1181), (300, 5000, 450, 4000)])
+def test_intervals_for_rates_are_near_statsmodels(counts):
+    rates, sizes = np.array(counts[::2]) / counts[1::2], np.array(counts[1::2], dtype=float)
+    expected = confint_proportions_2indep(*counts, compare="ratio", method="score")
+    assert ratio_interval(rates[0], sizes[0], rates[1], sizes[1], 0.05) == pytest.approx(
+        expected, rel=0.005
+    )
+    margins, gap = rate_difference_margins(rates, sizes, 0.05), rates[0] - rates[1]
+    expected = confint_proportions_2indep(*counts, compare="diff", method="newcomb")
+    assert (gap - margins[0, 1], gap + margins[1, 0]) == pytest.approx(expected, abs=0.001)
+
+
+@pytest.mark.parametrize(("rate", "reference", "rows"), [(0.1, 0.3, 20), (0.9, 0.95, 40)])
+def test_ratio_interval_covers_with_small_counts(rate, reference, rows):
+    drawn = np.random.default_rng(1).binomial(rows, [rate, reference], (2000, 2)) / rows
+    intervals = [ratio_interval(a, rows, b, rows, 0.05) for a, b in drawn if b]
+    assert np.mean([low <= rate / reference <= high for low, high in intervals]) >= 0.95
+
+
+@given(seeds, st.booleans())
+def test_effective_size_follows_its_definition(rng, clustered):
+    persons = rng.permutation(np.arange(200) % 50 if clustered else np.arange(200))
+    values = (rng.normal(size=200)[persons] + rng.normal(0, 0.5, 200)).round(1)
+    weights = np.exp(values * rng.random())
+
+    def variance(point):
+        below = values <= point
+        residuals = weights * (below - np.average(below, weights=weights))
+        return (np.bincount(persons, residuals) ** 2).sum() / weights.sum() ** 2
+
+    kish = weights.sum() ** 2 / (weights**2).sum()
+    precision = Precision(values, weights, persons if clustered else None)
+    assert precision.size == pytest.approx(min(kish, 1 / (4 * max(map(variance, values)))))
+    rate = np.average(values <= 1, weights=weights)
+    expected = min(kish, rate * (1 - rate) / variance(1))
+    assert precision.size_of_rate(int((values <= 1).sum())) == pytest.approx(expected)
+
+
+def test_many_rows_of_one_person_are_worth_one():
+    assert Precision(np.arange(50.0), persons=np.zeros(50, dtype=int)).size == 1
+
+
+@given(seeds, st.booleans())
+def test_auc_and_calibration(rng, weighted):
+    scores = rng.random(300).round(2)
+    labels = (rng.random(300) < scores**2).astype(float)
+    weights = rng.lognormal(size=300) if weighted else np.ones(300)
+    classes = Classes.of(scores, labels, weights if weighted else None)
+    assert classes.auc() == pytest.approx(roc_auc_score(labels, scores, sample_weight=weights))
+    excess = np.bincount(np.digitize(scores, np.arange(1, 10) / 10), weights * (scores - labels))
+    assert classes.calibration_error() == pytest.approx(np.abs(excess).sum() / weights.sum())
