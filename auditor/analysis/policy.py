@@ -81,14 +81,15 @@ def _firmly_below(ratios: ImpactRatios, settings: Settings) -> bool:
 
 
 def _too_small(pairs: Pairs, untold: Mask, flagging: Sequence[ImpactRatios]) -> list[str]:
-    """The smaller group of each pair that its rows cannot settle, unless that group is flagged."""
+    """The smaller group of each pair that its rows cannot settle, and any group that is in no
+    other kind of pair. A group that is flagged was large enough to tell."""
     sizes = np.array([group.size for group in pairs.groups])
     smaller = np.where(sizes[pairs.lower] < sizes[pairs.higher], pairs.lower, pairs.higher)
-    larger = pairs.lower + pairs.higher - smaller
-    equal = sizes[smaller] == sizes[larger]
-    named = np.zeros(len(sizes), dtype=bool)
-    named[smaller[untold]] = named[larger[untold & equal]] = True
-    named[smaller[pairs.flagged]] = named[larger[pairs.flagged & equal]] = False
+    told = ~untold | pairs.flagged
+    named = np.ones(len(sizes), dtype=bool)
+    named[pairs.lower[told]] = named[pairs.higher[told]] = False
+    named[smaller[~told]] = True
+    named[smaller[pairs.flagged]] = False
     for found in flagging:
         named &= [ratio.flagged_against is None for ratio in found.ratios]
     return [group.name for group, small in zip(pairs.groups, named, strict=True) if small]

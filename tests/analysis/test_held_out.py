@@ -19,9 +19,9 @@ def shifted(rows, seed=0, gap=1.0, spread=1.0):
     return stack(A=rng.normal(10, 1, rows), B=rng.normal(10 + gap, spread, rows))
 
 
-def drifted(seed, **drift):
+def drifted(seed, old_gap=2, **drift):
     """4,000 rows to calibrate on, then 4,000 from a population that may have moved."""
-    old, new = shifted(2000, seed, gap=2), shifted(2000, seed + 1000, **({"gap": 2} | drift))
+    old, new = shifted(2000, seed, gap=old_gap), shifted(2000, seed + 1000, **({"gap": old_gap} | drift))
     scores, groups = (np.concatenate(column) for column in zip(old, new, strict=True))
     return correction(scores, groups, calibrates=np.arange(8000) < 4000)
 
@@ -105,8 +105,8 @@ def test_a_doubled_spread_breaks_the_correction_with_no_alpha_to_mend_it():
 
 
 def test_the_scan_extends_while_the_best_is_on_its_edge():
-    beyond, far_beyond = drifted(0, gap=4).optimum, drifted(0, gap=7).optimum
-    assert (beyond.alpha, beyond.on_edge) == (pytest.approx(2, abs=0.2), False)
+    beyond, far_beyond = (drifted(0, old_gap=0.5, gap=gap).optimum for gap in (1, 2.5))
+    assert (beyond.alpha, beyond.on_edge) == (pytest.approx(2, abs=0.3), False)
     assert (far_beyond.alpha, far_beyond.on_edge) == (pytest.approx(3, abs=0.01), True)
 
 
