@@ -2,20 +2,39 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _WHOLE_NUMBER = re.compile(r"([-+]?\d+)[.,]0{1,2}")
+
+# Colour codes, control characters, and marks that are invisible or reorder the text around them.
+_INVISIBLE = re.compile(
+    r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad"
+    r"\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
+)
+_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
+
+
+def printable(text: str) -> str:
+    """The text on one line, with single spaces and composed accents, and safe in a terminal."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def tidy_name(text: str) -> str:
     """The name as it is shown: single spaces, composed accents, and `1.0` as `1`."""
-    name = " ".join(unicodedata.normalize("NFC", text).split())
+    name = printable(text)
     whole = _WHOLE_NUMBER.fullmatch(name)
     return whole[1] if whole else name
 
 
 def name_key(text: str) -> str:
     """Equal for all spellings of one group, and empty for an unknown group."""
-    return tidy_name(unicodedata.normalize("NFKC", text)).casefold()
+    return _FULL_STOP.sub("", tidy_name(unicodedata.normalize("NFKC", text)).casefold())
+
+
+def listing(names: Sequence[str], most: int = 12) -> str:
+    """Names for a message: quoted, and cut short where they are many or long."""
+    shown = [repr(name if len(name) <= 60 else name[:60] + "…") for name in names[:most]]
+    return ", ".join(shown) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def cell_name(parts: tuple[str, ...]) -> str:

@@ -17,7 +17,7 @@ class ColumnOptions(msgspec.Struct, frozen=True, kw_only=True):
         tuple[str, ...],
         option(
             "Column of a sensitive attribute; repeat for several. Cut a number into bands "
-            "with age:25,40,65.",
+            "with age:25,40,65, or keep its values apart with code:each.",
             flag="--group",
             metavar="COL",
         ),
@@ -38,6 +38,9 @@ class ColumnOptions(msgspec.Struct, frozen=True, kw_only=True):
     ] = None
     sheet: Annotated[str | None, option("Sheet of an Excel workbook.", metavar="NAME")] = None
     encoding: Annotated[str | None, option("Text encoding, such as cp1250.", metavar="NAME")] = None
+    delimiter: Annotated[
+        str | None, option("Character between the fields, or 'tab'.", metavar="CHAR")
+    ] = None
     decimal: Annotated[
         Literal[".", ","] | None, option("Decimal mark, where the numbers leave it open.")
     ] = None

@@ -1,0 +1,156 @@
+"""Between Arrow, NumPy and Python values.
+
+Arrow's own conversions import pandas, which takes longer than auditing a small file.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from auditor.arrays import Floats, Ints, Mask
+
+BLOCK_ROWS = 1 << 16  # keeps temporary arrays in the processor's cache
+
+
+def compute(function: str, *arguments: Any, **options: Any) -> Any:
+    """Call one of Arrow's kernels, which clean files never need to load."""
+    import pyarrow.compute
+
+    return getattr(pyarrow.compute, function)(*arguments, **options)
+
+
+def _bits(buffer: pa.Buffer, array: pa.Array) -> Mask:
+    bits = np.unpackbits(np.frombuffer(buffer, np.uint8), bitorder="little")
+    return bits[array.offset : array.offset + len(array)].view(np.bool_)
+
+
+def to_mask(array: pa.Array) -> Mask:
+    """A boolean array that has no nulls."""
+    return _bits(array.buffers()[1], array) if len(array) else np.zeros(0, np.bool_)
+
+
+def copy_into(target: NDArray[Any], chunks: Sequence[pa.Array], null: float) -> None:
+    """Fill `target` from arrays of numbers."""
+    start = 0
+    for chunk in filter(len, chunks):
+        validity, data = chunk.buffers()[:2]
+        kind = "f" if pa.types.is_floating(chunk.type) else str(chunk.type)[0]
+        values = np.frombuffer(data, f"{kind}{chunk.type.byte_width}", chunk.offset + len(chunk))
+        part = target[start : start + len(chunk)]
+        part[:] = values[chunk.offset :]
+        if chunk.null_count:
+            part[~_bits(validity, chunk)] = null
+        start += len(chunk)
+
+
+def to_floats(chunks: Sequence[pa.Array]) -> Floats:
+    floats = np.empty(sum(map(len, chunks)))
+    copy_into(floats, chunks, np.nan)
+    return floats
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+
+
+def code_type(count: int) -> np.dtype[Any]:
+    """The narrowest signed type that can index `count` things."""
+    return np.min_scalar_type(-count - 1)
+
+
+def text_array(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(
+        len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    )
+
+
+def cell_text(value: object) -> str:
+    """A cell of a workbook, a JSON record or a frame, as a CSV file would hold it."""
+    if value is None or (isinstance(value, float) and value != value):
+        return ""
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def from_values(values: Sequence[object]) -> pa.Array:
+    """Python values keep their type if they share one, and are text otherwise."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {str} or (len(kinds) > 1 and kinds != {int, float}):
+        return text_array([cell_text(value) for value in values])
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return text_array([cell_text(value) for value in values])
+
+
+def as_text(array: pa.Array) -> pa.Array:
+    """Any values as text, with nulls blank and whole numbers written as integers."""
+    if pa.types.is_floating(array.type):
+        numbers = to_floats([array])
+        if np.all((numbers == numbers.round()) & (abs(numbers) < 2**63) | np.isnan(numbers)):
+            array = pa.array(numbers, from_pandas=True).cast(pa.int64())
+        else:
+            array = compute("replace_substring", array.cast(pa.string()), "nan", "")
+    if isinstance(array.type, pa.BaseExtensionType):  # such as UUIDs
+        return text_array([cell_text(value) for value in array.to_pylist()])
+    if array.type != pa.string():
+        array = array.cast(pa.string())
+    return array.fill_null(text_array([""])[0]) if array.null_count else array
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column as its spellings, so that each is examined once. A spelling may be listed twice."""
+
+    spellings: pa.Array
+    codes: Ints
+
+    @classmethod
+    def of(cls, column: pa.ChunkedArray) -> "Coded":
+        if pa.types.is_dictionary(column.type) and column.type.value_type != pa.string():
+            chunks = [
+                pa.DictionaryArray.from_arrays(chunk.indices, as_text(chunk.dictionary))
+                for chunk in column.chunks
+            ]
+            column = pa.chunked_array(chunks, pa.dictionary(column.type.index_type, pa.string()))
+        elif not pa.types.is_dictionary(column.type):
+            if not is_number(column.type):
+                column = pa.chunked_array([as_text(chunk) for chunk in column.chunks], pa.string())
+            column = column.dictionary_encode()
+        chunks = column.unify_dictionaries().chunks
+        spellings = as_text(chunks[0].dictionary) if chunks else text_array([])
+        null = len(spellings)
+        codes = np.empty(len(column), code_type(null))
+        copy_into(codes, [chunk.indices for chunk in chunks], null)
+        if column.null_count:
+            spellings = pa.concat_arrays([spellings, text_array([""])])
+        return cls(spellings, codes)
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Coded"]) -> "Coded":
+        if len(pieces) == 1:
+            return pieces[0]
+        together = cls.of(pa.chunked_array([piece.spellings for piece in pieces]))
+        lookups = np.split(together.codes, np.cumsum([len(piece.spellings) for piece in pieces]))
+        codes = [lookup[piece.codes] for lookup, piece in zip(lookups, pieces, strict=False)]
+        return cls(together.spellings, np.concatenate(codes))
+
+    def first_row(self, spelling: int) -> int:
+        return int(np.argmax(self.codes == spelling))
+
+
+def tally(codes: Ints, size: int) -> Ints:
+    """How often each code occurs. In blocks, since `bincount` widens its input eightfold."""
+    counts = np.zeros(size, np.int64)
+    step = max(BLOCK_ROWS, size)
+    for start in range(0, len(codes), step):
+        counts += np.bincount(codes[start : start + step], minlength=size)
+    return counts

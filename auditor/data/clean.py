@@ -1,0 +1,152 @@
+"""Cleaning one piece of the input, a file or a part of one, once the roles are chosen."""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from auditor.arrays import Floats, Keys
+from auditor.data.buffers import Coded, is_number, to_floats
+from auditor.data.numbers import (
+    BadValueError,
+    NotANumberError,
+    Notation,
+    is_missing,
+    looks_numeric,
+    parse_numbers,
+    parse_words,
+)
+from auditor.data.persons import keys_of
+from auditor.data.roles import Roles
+from auditor.data.table import Use
+from auditor.errors import InputError
+from auditor.names import listing, name_key, tidy_name
+
+_MOST_WORDS = 50  # spellings of two words and of missing values
+
+Locate = Callable[[int], str]  # from a row's index to its file and line
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One entry for each row. Groups are still spellings, since only all pieces can settle them."""
+
+    numbers: dict[str, Floats]  # by column; NaN where blank
+    categories: dict[str, Coded]
+    persons: Keys | None
+    found_positive: bool
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Piece"]) -> "Piece":
+        first = pieces[0]
+        if len(pieces) == 1:
+            return first
+        persons = [piece.persons for piece in pieces if piece.persons is not None]
+        return cls(
+            {
+                name: np.concatenate([piece.numbers.pop(name) for piece in pieces])
+                for name in list(first.numbers)
+            },
+            {
+                name: Coded.joined([piece.categories[name] for piece in pieces])
+                for name in first.categories
+            },
+            np.concatenate(persons) if persons else None,
+            any(piece.found_positive for piece in pieces),
+        )
+
+
+def uses_of(roles: Roles, positive: str | None) -> dict[str, Use]:
+    """The columns to read."""
+    specs = [*roles.groups, *([roles.control] if roles.control else [])]
+    uses = {
+        roles.prediction: Use.NUMBER,
+        roles.label: Use.NUMBER if positive is None else Use.CATEGORY,
+        roles.weight: Use.NUMBER,
+        roles.id: Use.TEXT,
+        roles.split: Use.CATEGORY,
+    } | {spec.column: Use.CATEGORY for spec in specs}
+    return {name: use for name, use in uses.items() if name is not None}
+
+
+@contextmanager
+def blaming(column: str, locate: Locate) -> Iterator[None]:
+    """Word a bad value's message, with its place."""
+    try:
+        yield
+    except BadValueError as bad:
+        raise InputError(
+            f"{locate(bad.index)}, column {column!r}: {listing([bad.value])} {bad.problem}"
+        ) from None
+    except pa.ArrowNotImplementedError:
+        raise InputError(f"The column {column!r} holds neither numbers nor text.") from None
+
+
+def clean_piece(
+    columns: dict[str, pa.ChunkedArray],
+    roles: Roles,
+    notation: Notation,
+    positive: str | None,
+    locate: Locate,
+) -> Piece:
+    """Clean the columns that `uses_of` lists. They leave `columns` one by one, to free memory."""
+    numbers, categories, persons, found_positive = {}, {}, None, False
+    role_of = {roles.prediction: "prediction", roles.label: "label", roles.weight: "weight"}
+    for name in list(columns):
+        with blaming(name, locate):
+            if name in role_of:
+                numbers[name], found = _numbers(
+                    columns.pop(name), role_of[name], notation, positive
+                )
+                _check_range(numbers[name], role_of[name])
+                found_positive |= found
+            elif name == roles.id:
+                persons = keys_of(columns.pop(name))
+            else:
+                categories[name] = Coded.of(columns.pop(name))
+        pa.default_memory_pool().release_unused()
+    return Piece(numbers, categories, persons, found_positive)
+
+
+def _numbers(
+    column: pa.ChunkedArray, role: str, notation: Notation, positive: str | None
+) -> tuple[Floats, bool]:
+    """The values, and whether `positive` was among them."""
+    if is_number(column.type) and (role != "label" or positive is None):
+        return to_floats(column.chunks), False
+    coded = Coded.of(column)
+    few = coded.spellings.to_pylist() if len(coded.spellings) <= _MOST_WORDS else []
+    if role == "prediction" and any(map(looks_numeric, few)):
+        positive = None  # --positive 2 recodes a label, never a score
+    try:
+        values = parse_words(few, positive) if few and role != "weight" else None
+        if values is not None:
+            found = positive is not None and name_key(positive) in map(name_key, few)
+            return values[coded.codes], found
+        return parse_numbers(coded.spellings, notation)[coded.codes], False
+    except BadValueError as bad:
+        advice = _word_advice(few, role) if isinstance(bad, NotANumberError) else ""
+        raise BadValueError(coded.first_row(bad.index), bad.value, bad.problem + advice) from None
+
+
+def _word_advice(spellings: list[str], role: str) -> str:
+    words = sorted(
+        {name_key(text): tidy_name(text) for text in spellings if not is_missing(text)}.values()
+    )
+    advice = " Correct it or leave it blank."
+    if role != "weight" and len(words) == 2 and not any(map(looks_numeric, words)):
+        flags = " or ".join(f"--positive {shlex.quote(word)}" for word in words)
+        advice = f" Say which word means 1, with {flags}."
+    return advice + (" To go on without a label, give --label ''." if role == "label" else "")
+
+
+def _check_range(values: Floats, role: str) -> None:
+    if (infinite := np.isinf(values)).any():
+        row = int(infinite.argmax())
+        raise BadValueError(row, str(values[row]), "is not a finite number.")
+    if role == "weight" and (negative := values < 0).any():
+        row = int(negative.argmax())
+        raise BadValueError(row, f"{values[row]:g}", "is negative, which a weight cannot be.")

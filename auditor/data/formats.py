@@ -1,0 +1,76 @@
+"""Opening a file with the reader that its first bytes call for."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from auditor.data.buffers import text_array
+from auditor.data.delimited import DelimitedTable
+from auditor.data.header import matching
+from auditor.data.numbers import Notation
+from auditor.data.options import ColumnOptions
+from auditor.data.sources import File, explaining
+from auditor.data.table import Dialect, Table, Use
+from auditor.data.typed import ParquetTable, open_json
+from auditor.errors import InputError
+
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# After any byte-order mark; UTF-16 puts zeros between the characters.
+_JSON = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s\0]*(\[[\s\0]*)?\{[\s\0]*["}]')
+
+
+def open_table(file: File, options: ColumnOptions) -> Table:
+    with explaining(file.name):
+        table = _open(file.unpacked(), options)
+    keys = {key: value for key, value in file.partition.items() if not matching(key, table.names)}
+    return PartitionTable(table, keys) if keys else table
+
+
+def _open(file: File, options: ColumnOptions) -> Table:
+    start = file.start(256)
+    if not start:
+        raise InputError(f"{file.name} is empty.")
+    if start.startswith(_WORKBOOK):
+        from auditor.data.workbook import open_workbook
+
+        return open_workbook(file, options)
+    if start.startswith(b"PAR1"):
+        return ParquetTable(file)
+    if _JSON.match(start):
+        return open_json(file, options)
+    return DelimitedTable(file, options)
+
+
+class PartitionTable(Table):
+    """A file with one more column for each folder above it that is named key=value."""
+
+    def __init__(self, table: Table, keys: Mapping[str, str]) -> None:
+        super().__init__(table.source, [*table.header, *keys])
+        self.notes = table.notes
+        self._table, self._values = table, dict(enumerate(keys.values(), len(table.header)))
+
+    def read(self, uses: Mapping[int, Use], notation: Notation) -> dict[int, pa.ChunkedArray]:
+        stored = {place: use for place, use in uses.items() if place not in self._values}
+        columns = self._table.read(stored or {0: Use.TEXT}, notation)
+        rows = len(next(iter(columns.values())))
+        zeros = pa.Array.from_buffers(pa.int8(), rows, [None, pa.py_buffer(np.zeros(rows, "i1"))])
+        for place in uses.keys() & self._values.keys():
+            key = pa.DictionaryArray.from_arrays(zeros, text_array([self._values[place]]))
+            columns[place] = pa.chunked_array(
+                [key.dictionary_decode() if uses[place] is Use.TEXT else key]
+            )
+        return {place: columns[place] for place in uses}
+
+    def head(self, place: int) -> list[str]:
+        return [self._values[place]] if place in self._values else self._table.head(place)
+
+    def locate(self, row: int) -> str:
+        return self._table.locate(row)
+
+    def trusts_points(self, places: Sequence[int]) -> bool:
+        return self._table.trusts_points([place for place in places if place not in self._values])
+
+    def dialect(self) -> Dialect | None:
+        return self._table.dialect()

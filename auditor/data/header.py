@@ -1,0 +1,92 @@
+"""Where the table is among the rows of a text file or a sheet, and which column a name means."""
+
+import re
+from collections.abc import Collection, Sequence
+from statistics import median_high
+
+from auditor.data.numbers import looks_numeric
+from auditor.data.options import ColumnOptions
+from auditor.data.vocabulary import column_key, is_usual
+from auditor.errors import InputError, did_you_mean
+from auditor.names import listing, printable
+
+HEAD_ROWS = 200  # enough to see the layout, and to suggest columns
+_MOST_TITLE_ROWS = 60
+_FOOTER = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt):?|```|\(\d+ rows?\)")
+
+Row = Sequence[str]
+
+
+def is_blank(row: Row) -> bool:
+    return not "".join(row).strip()
+
+
+def named_keys(options: ColumnOptions) -> set[str]:
+    """The keys of the columns that the user named."""
+    roles = ("prediction", "label", "weight", "id", "split", "control")
+    given = [*options.groups, *(getattr(options, role, None) or "" for role in roles)]
+    return {column_key(name) for spec in given for name in (spec, spec.rpartition(":")[0])} - {""}
+
+
+def known_names(row: Row, named: Collection[str]) -> int:
+    """How many different cells are usual names, or names that the user gave."""
+    cells = {cell for cell in row if len(cell) < 100 and not looks_numeric(cell)}
+    return sum(column_key(cell) in named or is_usual(cell) for cell in cells)
+
+
+def find_header(rows: Sequence[Row], named: Collection[str]) -> int:
+    """The header's place among rows that are not blank, below any title or export details."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = median_high(filled[len(filled) // 2 :])
+    best, most = 0, -1
+    for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+        if 2 * filled[index] <= usual:
+            continue
+        known = known_names(row, named)
+        # One usual word among numbers is a value, such as a group called "smoker".
+        if most >= 0 and known < 2 and any(map(looks_numeric, row)):
+            continue
+        if known > most or (known == most > 0 and filled[best] < filled[index] == usual):
+            best, most = index, known
+        if most > 1 and filled[best] >= usual:
+            break
+    return best
+
+
+def is_footer(last: Row, body: Sequence[Row]) -> bool:
+    """Whether the last row is a total. It is data if its word stands elsewhere in its column."""
+    place = next((place for place, cell in enumerate(last) if cell.strip()), None)
+    if place is None or not _FOOTER.fullmatch(last[place].strip()):
+        return False
+    return not any(row[place : place + 1] == last[place : place + 1] for row in body[:-1])
+
+
+def layout_notes(skipped: int, footer: bool) -> list[str]:
+    notes = [f"Skipped {skipped} line{'s' * (skipped > 1)} above the header."] if skipped else []
+    return notes + ["Skipped the last line, a total or a footer."] * footer
+
+
+def matching(typed: str, names: Sequence[str]) -> list[int]:
+    """The places of the columns that a name can mean: as typed, or else spelled loosely."""
+    name, key = printable(typed), column_key(typed)
+    return (
+        [place for place, other in enumerate(names) if other == name]
+        or [place for place, other in enumerate(names) if other.casefold() == name.casefold()]
+        or [place for place, other in enumerate(names) if key and column_key(other) == key]
+    )
+
+
+def find_column(typed: str, names: Sequence[str], source: str) -> int:
+    places = matching(typed, names)
+    if not places:
+        known = [name for name in names if name]
+        raise InputError(
+            f"There is no column {typed!r} in {source}.{did_you_mean(typed, known)} "
+            f"Its columns are {listing(known, 30)}."
+        )
+    if len(places) > 1:
+        raise InputError(
+            f"{len(places)} columns of {source} are called {typed!r} (numbers "
+            f"{' and '.join(str(place + 1) for place in places)}). Rename or remove all but one."
+        )
+    return places[0]

@@ -1,0 +1,110 @@
+"""An opened source, with its roles chosen: the decisions that are made once for all pieces."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+
+from auditor.data.buffers import as_text
+from auditor.data.clean import Piece, clean_piece, uses_of
+from auditor.data.formats import open_table
+from auditor.data.header import find_column
+from auditor.data.numbers import Notation
+from auditor.data.options import ColumnOptions
+from auditor.data.roles import Roles, choose_roles
+from auditor.data.sources import File, Source, explaining, find_files, path_names
+from auditor.data.table import Dialect, Table, Use
+from auditor.data.typed import open_frame
+from auditor.errors import InputError
+from auditor.names import printable
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Every column of every data row, as typed."""
+
+    table: pa.Table  # text files give text; names may be empty or repeated
+    dialect: Dialect | None  # of the first file, if it is delimited text
+
+
+class Input:
+    """Opening reads only as much as it takes to choose the roles."""
+
+    def __init__(
+        self, source: Source, options: ColumnOptions, command: Sequence[str] = ("audit", "report")
+    ) -> None:
+        """`command` comes before the paths in the command line that a message offers."""
+        names = path_names(source)
+        self.options = options
+        self.positive: str | None = getattr(options, "positive", None)
+        self.files: list[File] = [] if names is None else find_files(names)
+        self.tables = [open_table(file, options) for file in self.files] or [open_frame(source)]
+        line = None if names is None else [*command, *map(_as_argument, names)]
+        with explaining(self.tables[0].source):
+            self.roles: Roles = choose_roles(self.tables[0], options, line)
+
+    @property
+    def name(self) -> str:
+        """What messages call the whole input."""
+        return self.tables[0].source if len(self.tables) == 1 else f"the {len(self.tables)} files"
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for table in self.tables for note in table.notes))
+
+    @cached_property
+    def notation(self) -> Notation:
+        trusted = all(table.trusts_points(list(self.uses(table))) for table in self.tables)
+        return Notation(self.options.decimal, trusted)
+
+    def uses(self, table: Table) -> dict[int, Use]:
+        """The places of the columns in use, in the order of `uses_of`."""
+        uses = uses_of(self.roles, self.positive)
+        return {find_column(name, table.names, table.source): use for name, use in uses.items()}
+
+    def pieces(self) -> Iterator[Piece]:
+        for table in self.tables:
+            yield self._piece(table)
+
+    def _piece(self, table: Table) -> Piece:
+        with explaining(table.source):
+            names = uses_of(self.roles, self.positive)
+            columns = dict(
+                zip(names, table.read(self.uses(table), self.notation).values(), strict=True)
+            )
+            return clean_piece(
+                columns,
+                self.roles,
+                self.notation,
+                self.positive,
+                lambda row: f"{table.source}, {table.locate(row)}",
+            )
+
+    def cells(self) -> Cells:
+        """Row for row what `read_columns` cleans. Several files must have the same columns."""
+        first = self.tables[0]
+        parts = []
+        for table in self.tables:
+            with explaining(table.source):
+                part = table.cells()
+            if table.names != first.names:
+                if len(table.names) != len(first.names):
+                    raise InputError(f"{table.source} and {first.source} have different columns.")
+                places = [find_column(name, table.names, table.source) for name in first.names]
+                part = part.select(places)
+            parts.append(part.columns)
+        columns = [_stacked(column) for column in zip(*parts, strict=True)]
+        return Cells(pa.Table.from_arrays(columns, names=first.header), first.dialect())
+
+
+def _as_argument(path: str) -> str:
+    shown = path if path.isprintable() else printable(path)
+    return f"./{shown}" if shown.startswith("-") and shown != "-" else shown
+
+
+def _stacked(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    chunks = [chunk for part in parts for chunk in part.chunks]
+    if len({part.type for part in parts}) == 1:
+        return pa.chunked_array(chunks, parts[0].type)
+    return pa.chunked_array([as_text(chunk) for chunk in chunks], pa.string())

@@ -1,0 +1,124 @@
+"""From a source to the sample of an audit, with every row accounted for."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditor.arrays import Mask
+from auditor.data.buffers import tally
+from auditor.data.columns import Columns, read_columns, regrouped
+from auditor.data.inputs import Input
+from auditor.data.options import SampleOptions
+from auditor.data.record import InputRecord, LeftOut
+from auditor.data.sample import UNKNOWN, Factor, Sample
+from auditor.data.sources import Source, digest_of, sha256_of
+from auditor.errors import InputError
+from auditor.names import printable
+
+__all__ = ["Source", "load_sample", "sha256_of"]
+
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def load_sample(source: Source, options: SampleOptions) -> Sample:
+    """Read, clean and validate. Raises `InputError` with a message for the user."""
+    opened = Input(source, options)
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(digest_of, opened.files) if opened.files else None
+        columns = read_columns(opened)
+    roles, usable, notes = opened.roles, columns.usable, list(columns.notes)
+    rows_used = int(np.count_nonzero(usable))
+    if not rows_used:
+        weight = f" and a positive {roles.weight!r}" if roles.weight else ""
+        raise InputError(f"No row of {opened.name} has a value of {roles.prediction!r}{weight}.")
+    complete = rows_used == len(usable)
+
+    def used(values: Array | None) -> Any:
+        return values if values is None or complete else values[usable]
+
+    def used_groups(factor: Factor) -> Factor:
+        return factor if complete else regrouped(factor, factor.codes[usable], usable)
+
+    attributes = _comparable([used_groups(each) for each in columns.attributes], opened, notes)
+    audited = [factor.columns[0] for factor in attributes]
+    labels, calibrates = used(columns.labels), used(columns.calibrates)
+    rows_without_label = 0 if labels is None else int(np.count_nonzero(np.isnan(labels)))
+    if rows_without_label == rows_used:
+        notes.append(f"The label {roles.label!r} is blank throughout, so accuracy is not measured.")
+        labels = None
+    if calibrates is not None and (calibrates.all() or not calibrates.any()):
+        raise InputError(
+            f"{'Every' if calibrates.any() else 'No'} row is marked 'train' or 'calibration' in "
+            f"{roles.split!r}. --split needs such rows to fit the correction, and others to audit."
+        )
+    record = InputRecord(
+        files=[printable(file.path.name) if file.path else file.name for file in opened.files],
+        sha256=digest.result() if digest else None,
+        rows_read=len(usable),
+        rows_used=rows_used,
+        left_out=[] if complete else _left_out(columns, audited),
+        rows_without_label=rows_without_label,
+        prediction=roles.prediction,
+        label=None if labels is None else roles.label,
+        groups=audited,
+        weight=roles.weight,
+        id=roles.id,
+        split=roles.split,
+        control=roles.control.column if roles.control else None,
+        inferred=[role for role in roles.inferred if role != "label" or labels is not None],
+        unaudited_columns=[
+            *(spec.column for spec in roles.groups if spec.column not in audited),
+            *roles.unused,
+        ],
+        notes=notes,
+    )
+    return Sample(
+        record=record,
+        scores=used(columns.scores),
+        attributes=attributes,
+        labels=labels,
+        weights=used(columns.weights),
+        persons=used(columns.persons),
+        calibrates=calibrates,
+        control=used_groups(columns.control) if columns.control else None,
+    )
+
+
+def _comparable(factors: list[Factor], opened: Input, notes: list[str]) -> tuple[Factor, ...]:
+    """The attributes that have groups to compare. Only those found by name may be skipped."""
+    kept = tuple(factor for factor in factors if len(factor.groups) > 1)
+    for factor in factors:
+        if len(factor.groups) > 1:
+            continue
+        holds = f"only one group, {factor.names[0]!r}," if factor.groups else "no group"
+        problem = f"The column {factor.columns[0]!r} has {holds} in the rows that can be audited"
+        if not kept or "groups" not in opened.roles.inferred:
+            raise InputError(f"{problem}. An audit compares two or more; choose with --group.")
+        notes.append(f"{problem}, so it was skipped.")
+    return kept
+
+
+def _left_out(columns: Columns, audited: list[str]) -> list[LeftOut]:
+    no_score = np.isnan(columns.scores)
+    reasons = {"no prediction": no_score}
+    if columns.weights is not None:
+        reasons["no weight"] = ~no_score & np.isnan(columns.weights)
+        reasons["zero weight"] = ~no_score & (columns.weights == 0)
+    factors = [factor for factor in columns.attributes if factor.columns[0] in audited]
+    return [
+        LeftOut(
+            reason=reason,
+            rows=int(np.count_nonzero(rows)),
+            by_group={factor.columns[0]: _count_by_group(factor, rows) for factor in factors},
+        )
+        for reason, rows in reasons.items()
+        if rows.any()
+    ]
+
+
+def _count_by_group(factor: Factor, rows: Mask) -> dict[str, int]:
+    codes = factor.codes[rows]
+    counts = tally(codes[codes != UNKNOWN], len(factor.groups)).tolist()
+    return {name: count for name, count in zip(factor.names, counts, strict=True) if count}

@@ -1,0 +1,56 @@
+"""From ids to the keys that keep a person's rows together."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from auditor.arrays import Keys
+from auditor.data.buffers import BLOCK_ROWS, as_text, compute
+from auditor.stats.draws import person_keys
+
+NO_ID = 0  # the key of empty text
+# R and databases write these for a missing id; they would make one person of many.
+_MISSING_KEYS = person_keys(np.array([b"NA", b"N/A", b"#N/A", b"NaN", b"nan", b"NULL", b"\\N"]))
+
+
+def keys_of(ids: pa.ChunkedArray) -> Keys:
+    """The key of each id's trimmed text, or NO_ID."""
+    keys = np.empty(len(ids), np.uint64)
+    start = 0
+    for chunk in ids.chunks:
+        for offset in range(0, len(chunk), BLOCK_ROWS):
+            texts = compute("utf8_trim_whitespace", as_text(chunk.slice(offset, BLOCK_ROWS)))
+            block = person_keys(_padded(texts))
+            block[np.isin(block, _MISSING_KEYS)] = NO_ID
+            keys[start : start + len(block)] = block
+            start += len(block)
+    return keys
+
+
+def _padded(texts: pa.Array) -> NDArray[np.bytes_]:
+    _, offset_buffer, data = texts.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32, len(texts) + 1, 4 * texts.offset)
+    lengths = np.diff(offsets)
+    width = max(int(lengths.max()), 1)
+    letters = np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+    if len(letters) < width * len(texts):
+        padded = np.zeros((len(texts), width), np.uint8)
+        padded[np.arange(width, dtype=np.int32) < lengths[:, None]] = letters
+        letters = padded.ravel()
+    return letters.view(f"S{width}")
+
+
+def name_strangers(keys: Keys, traits: Sequence[NDArray[Any]]) -> int:
+    """Make each row without an id a person of its own, and count them.
+
+    They are numbered in the order of their `traits`, the last first, and not of the file.
+    """
+    rows = np.flatnonzero(keys == NO_ID)
+    if len(rows):
+        ordered = rows[np.lexsort([trait[rows] for trait in traits])]
+        # No trimmed id starts with a space.
+        keys[ordered] = person_keys(np.char.add(b" ", np.arange(len(rows)).astype("S12")))
+    return len(rows)

@@ -1,0 +1,227 @@
+"""Which column plays which role: as the user said, or else by its usual name."""
+
+import math
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from auditor.data import vocabulary
+from auditor.data.header import find_column, matching
+from auditor.data.numbers import is_missing, looks_numeric
+from auditor.data.options import ColumnOptions, SampleOptions
+from auditor.data.table import Table
+from auditor.data.vocabulary import column_key
+from auditor.errors import InputError
+from auditor.names import listing, name_key, printable
+from auditor.options import declared, trait
+
+EACH = "each"
+_SPLIT_NAMES = {"split", "set", "fold", "partition"}
+
+
+@dataclass(frozen=True)
+class GroupSpec:
+    """A column, and how its values form groups."""
+
+    column: str
+    cuts: tuple[float, ...] = ()
+    each: bool = False  # one group a value, however many
+
+    def __str__(self) -> str:
+        rule = EACH if self.each else ",".join(map(number_text, self.cuts))
+        return f"{self.column}:{rule}" if rule else self.column
+
+
+def number_text(number: float) -> str:
+    return repr(number + 0.0).removesuffix(".0")
+
+
+@dataclass(frozen=True)
+class Roles:
+    prediction: str
+    groups: tuple[GroupSpec, ...]
+    label: str | None = None
+    weight: str | None = None
+    id: str | None = None
+    split: str | None = None
+    control: GroupSpec | None = None
+    inferred: tuple[str, ...] = ()  # the fields above that were found by name
+    unused: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def choose_roles(table: Table, options: ColumnOptions, command: Sequence[str] | None) -> Roles:
+    """`command` starts the command line that a message offers; None words it for Python."""
+
+    def column(typed: str | None) -> str | None:
+        return table.names[find_column(typed, table.names, table.source)] if typed else None
+
+    audit = options if isinstance(options, SampleOptions) else SampleOptions(label="")
+    given = {
+        role: column(getattr(options, role)) for role in ("prediction", "weight", "id", "split")
+    }
+    given["label"] = column(audit.label)
+    groups = [_group_spec(text, table) for text in options.groups]
+    control = _group_spec(audit.control, table) if audit.control else None
+    taken = [(name, f"--{role}") for role, name in given.items() if name]
+    taken += [(spec.column, "--group") for spec in groups]
+    taken += [(control.column, "--control")] if control else []
+    _check_one_role_each(taken)
+
+    free = [name for name in table.names if name and name not in dict(taken)]
+    inferred, notes = [], []
+    if given["prediction"]:
+        predictions = [given["prediction"]]
+    else:
+        inferred.append("prediction")
+        predictions = list(filter(vocabulary.is_prediction, free)) or list(
+            filter(vocabulary.is_named_score, free)
+        )
+    if not groups:
+        inferred.append("groups")
+        found = [name for name in free if column_key(name) in vocabulary.GROUPS]
+        found.sort(key=lambda name: vocabulary.GROUPS.index(column_key(name)))
+        groups = [GroupSpec(name) for name in found]
+    for name in [*predictions, *(spec.column for spec in groups)]:
+        column(name)  # refuses a name that two columns share
+    free = [name for name in free if name not in [*predictions, *(g.column for g in groups)]]
+    if len(predictions) != 1 or not groups:
+        raise InputError(_advice(table, options, command, predictions, bool(groups), free))
+
+    for role, typed, ranks in (
+        ("label", audit.label, vocabulary.label_keys(predictions[0])),
+        ("id", options.id, vocabulary.person_names()),
+    ):
+        if typed is not None:
+            continue
+        by_rank = ([name for name in free if column_key(name) in keys] for keys in ranks)
+        found = next(filter(None, by_rank), [])
+        if len(found) == 1:
+            given[role] = found[0]
+            inferred.append(role)
+            free.remove(found[0])
+        elif found:
+            notes.append(f"Any of {listing(found)} could be the {role}; choose with --{role}.")
+        elif role == "label":
+            notes.append("No label was found, so accuracy is not measured; give it with --label.")
+    return Roles(
+        prediction=predictions[0],
+        groups=tuple(groups),
+        label=given["label"],
+        weight=given["weight"],
+        id=given["id"],
+        split=given["split"],
+        control=control,
+        inferred=tuple(inferred),
+        unused=tuple(free),
+        notes=(*notes, *([] if options.split else _unused_split(table, free))),
+    )
+
+
+def _group_spec(text: str, table: Table) -> GroupSpec:
+    name, colon, rule = text.rpartition(":")
+    if not colon or matching(text, table.names):
+        name, rule = text, ""
+    name = table.names[find_column(name, table.names, table.source)]
+    if rule.strip().casefold() in ("", EACH):
+        return GroupSpec(name, each=bool(rule.strip()))
+    try:
+        cuts = [float(cut) for cut in rule.split(",")]
+    except ValueError:
+        cuts = [math.nan]
+    if not all(map(math.isfinite, cuts)) or cuts != sorted(set(cuts)):
+        raise InputError(
+            f"The bands in {text!r} must be rising numbers with commas between them and no "
+            f"thousands marks, as in {shlex.quote(name + ':25,40,65')}."
+        )
+    return GroupSpec(name, tuple(cuts))
+
+
+def _check_one_role_each(taken: list[tuple[str, str]]) -> None:
+    seen: dict[str, str] = {}
+    for name, flag in taken:
+        if name in seen:
+            how = f"twice as {flag}" if seen[name] == flag else f"as both {seen[name]} and {flag}"
+            raise InputError(f"The column {name!r} is given {how}. A column can have one role.")
+        seen[name] = flag
+
+
+def _unused_split(table: Table, free: list[str]) -> Iterator[str]:
+    for name in free:
+        if column_key(name) in _SPLIT_NAMES and "train" in map(name_key, _head(table, name)):
+            yield (
+                f"The column {name!r} marks training rows, which are audited with the rest; "
+                f"--split {shlex.quote(name)} keeps them apart."
+            )
+
+
+def _head(table: Table, name: str) -> list[str]:
+    return [cell for cell in table.head(table.names.index(name)) if not is_missing(cell)]
+
+
+def _advice(
+    table: Table,
+    options: ColumnOptions,
+    command: Sequence[str] | None,
+    predictions: list[str],
+    has_groups: bool,
+    free: list[str],
+) -> str:
+    """Say what is missing, list the candidates, and offer a command that uses the likeliest."""
+    names = [name for name in table.names if name]
+    if len(names) > 1 and sum(map(looks_numeric, names)) * 2 >= len(names):
+        problem = (
+            f"{table.source} seems to have no header. Add a first line that names the columns."
+        )
+        if not options.prediction and not predictions and not has_groups:
+            return problem
+    labels = set().union(*vocabulary.label_keys(predictions[0] if predictions else ""))
+    heads = {
+        name: _head(table, name)
+        for name in free
+        if column_key(name) not in labels | _SPLIT_NAMES and not vocabulary.is_identifier(name)
+    }
+    numeric = [name for name, head in heads.items() if head and all(map(looks_numeric, head))]
+    sentences, choice = [], dict[str, object]()
+    if len(predictions) > 1:
+        sentences.append(
+            f"{table.source} has several possible predictions: {listing(predictions)}."
+        )
+        choice["prediction"] = max(predictions, key=lambda name: len(set(_head(table, name))))
+    elif not predictions:
+        sentences.append(f"No column of {table.source} has a prediction's usual name.")
+        # A model's output is usually added last.
+        numeric.sort(key=lambda name: ("score" in column_key(name), len(set(heads[name])) > 2))
+        choice["prediction"] = numeric[-1] if numeric else None
+        sentences += [f"Columns of numbers: {listing(numeric[::-1])}."] if numeric else []
+    if not has_groups:
+        sentences.append(f"No column of {table.source} has a sensitive attribute's usual name.")
+        sizes = {name: len(set(map(name_key, head))) for name, head in heads.items()}
+        few = [name for name in sizes if name != choice.get("prediction") and sizes[name] <= 30]
+        few.sort(key=lambda name: (sizes[name] < 2, name in numeric))
+        few = few or [name for name in numeric if name != choice.get("prediction")]
+        choice["groups"] = (few[0],) if few else None
+        sentences += [f"Columns that could form groups: {listing(few)}."] if few else []
+    if None in choice.values():
+        flags = " and ".join(f"--{role.removesuffix('s')}" for role in choice)
+        hint = " If that is wrong, give --delimiter." if len(names) == 1 else ""
+        return " ".join([*sentences, f"Its columns are {listing(names, 30)}.{hint} Give {flags}."])
+    if command is None:
+        example = ", ".join(f"{role}={value!r}" for role, value in choice.items())
+    else:
+        example = shlex.join([*command, *_flags(msgspec.structs.replace(options, **choice))])
+    return " ".join(sentences) + f" Choose, for example:\n  {example}"
+
+
+def _flags(options: ColumnOptions) -> Iterator[str]:
+    for field, meta in declared(type(options)):
+        value = getattr(options, field.name)
+        flag = trait(meta, "flag") or "--" + field.name.replace("_", "-")
+        if value is True:
+            yield flag
+        elif value != field.default:
+            values = value if isinstance(value, tuple) else [value]
+            for item in [",".join(values)] if trait(meta, "commas") else values:
+                yield from (flag, "tab" if item == "\t" else printable(str(item)) or str(item))

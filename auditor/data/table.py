@@ -1,0 +1,62 @@
+"""What every format offers once it is opened: names, first rows, and columns on demand."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+import pyarrow as pa
+
+from auditor.data.numbers import Notation
+from auditor.names import printable
+
+
+class Use(Enum):
+    """How a column will be used, so that a reader can decode it straight to that form."""
+
+    NUMBER = "number"
+    CATEGORY = "category"
+    TEXT = "text"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a text file was written, so that it can be written back alike."""
+
+    delimiter: str = ","
+    encoding: str = "utf_8"  # a Python codec; utf_8_sig and utf_16 write the byte-order mark
+    line_end: str = "\n"
+    decimal: str = "."
+
+
+class Table(ABC):
+    """One opened input. Blank rows, titles and totals are not among its rows."""
+
+    def __init__(self, source: str, header: Sequence[str], notes: Sequence[str] = ()) -> None:
+        self.source = source  # what messages call it
+        self.header = list(header)  # as typed
+        self.names = [printable(name) for name in header]
+        self.notes = list(notes)
+
+    @abstractmethod
+    def read(self, uses: Mapping[int, Use], notation: Notation) -> dict[int, pa.ChunkedArray]:
+        """The columns at these places, as text or in any type that loses nothing for their use."""
+
+    @abstractmethod
+    def head(self, place: int) -> list[str]:
+        """A column's first cells."""
+
+    def locate(self, row: int) -> str:
+        return f"row {row + 1:,}"
+
+    def trusts_points(self, places: Sequence[int]) -> bool:
+        """Whether `1.234` in these columns is surely a little over one."""
+        return True
+
+    def dialect(self) -> Dialect | None:
+        return None
+
+    def cells(self) -> pa.Table:
+        """Every column as typed."""
+        columns = self.read(dict.fromkeys(range(len(self.header)), Use.TEXT), Notation())
+        return pa.Table.from_arrays(list(columns.values()), names=self.header)

@@ -1,0 +1,175 @@
+"""Inputs whose cells have types: Parquet, JSON Lines and frames."""
+
+import io
+import json
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+from auditor.data.buffers import cell_text, from_values
+from auditor.data.header import HEAD_ROWS
+from auditor.data.layout import decode, encoding_of
+from auditor.data.numbers import Notation
+from auditor.data.options import ColumnOptions
+from auditor.data.sources import File
+from auditor.data.table import Table, Use
+from auditor.errors import InputError
+
+FRAME = "the data"
+
+
+class MemoryTable(Table):
+    """Columns that are converted to Arrow only when they are asked for."""
+
+    def __init__(
+        self,
+        source: str,
+        header: Sequence[str],
+        column: Callable[[int], pa.Array | pa.ChunkedArray],
+        locate: Callable[[int], str] | None = None,
+        notes: Sequence[str] = (),
+    ) -> None:
+        super().__init__(source, header, notes)
+        self._column, self._locate = column, locate or super().locate
+
+    def read(self, uses: Mapping[int, Use], notation: Notation) -> dict[int, pa.ChunkedArray]:
+        columns = {place: self._column(place) for place in uses}
+        return {
+            place: column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+            for place, column in columns.items()
+        }
+
+    def head(self, place: int) -> list[str]:
+        return [cell_text(value) for value in self._column(place)[:HEAD_ROWS].to_pylist()]
+
+    def locate(self, row: int) -> str:
+        return self._locate(row)
+
+
+class ParquetTable(Table):
+    def __init__(self, file: File) -> None:
+        self._file = File(file.name, held=file.content()) if file.codec else file
+        with self._file.open() as stream:
+            super().__init__(file.name, _parquet(stream).schema_arrow.names)
+
+    def read(self, uses: Mapping[int, Use], notation: Notation) -> dict[int, pa.ChunkedArray]:
+        with self._file.open() as stream:
+            leaves = _parquet(stream).schema.names
+            coded = [self.header[place] for place in uses if uses[place] is Use.CATEGORY]
+            parquet = _parquet(stream, read_dictionary=[name for name in coded if name in leaves])
+            table = parquet.read([self.header[place] for place in uses])
+        return {place: table[self.header[place]] for place in uses}
+
+    def head(self, place: int) -> list[str]:
+        with self._file.open() as stream:
+            for batch in _parquet(stream).iter_batches(HEAD_ROWS, columns=[self.header[place]]):
+                return [cell_text(value) for value in batch.column(0).to_pylist()]
+        return []
+
+
+def _parquet(stream: pa.NativeFile, **options: Any) -> Any:
+    from pyarrow.parquet import ParquetFile
+
+    return ParquetFile(stream, **options)
+
+
+def open_json(file: File, options: ColumnOptions) -> Table:
+    """JSON Lines, or one array of records."""
+    table = None
+    # Arrow is quick, but refuses a key whose type changes, as from 0.5 to "n/a".
+    with suppress(pa.ArrowException, UnicodeError):
+        table = None if options.encoding else _read_uniform_json(file)
+    if table is not None:
+        return MemoryTable(file.name, table.column_names, table.column, _json_locator(file))
+    rows = _json_records(file, options.encoding)
+    names = list(dict.fromkeys(key for row in rows for key in row))
+    return MemoryTable(
+        file.name,
+        names,
+        lambda place: from_values([row.get(names[place]) for row in rows]),
+        _json_locator(file),
+    )
+
+
+def _read_uniform_json(file: File) -> pa.Table:
+    from pyarrow.json import ParseOptions, read_json
+
+    with file.open() as stream:
+        table = read_json(stream)
+    if dates := [field.name for field in table.schema if pa.types.is_timestamp(field.type)]:
+        # Text that looks like a date must stay as it was typed.
+        schema = pa.schema([(name, pa.string()) for name in dates])
+        with file.open() as stream:
+            again = read_json(stream, parse_options=ParseOptions(explicit_schema=schema))
+        table = again.select(table.column_names)
+    table.validate(full=True)  # the parser does not check that text is UTF-8
+    return table
+
+
+def _json_locator(file: File) -> Callable[[int], str]:
+    def locate(row: int) -> str:
+        lines = file.content().splitlines()
+        numbers = [number for number, line in enumerate(lines, 1) if line.startswith(b"{")]
+        one_a_line = len(numbers) == sum(bool(line.strip()) for line in lines)
+        return f"line {numbers[row]}" if one_a_line and row < len(numbers) else f"record {row + 1}"
+
+    return locate
+
+
+def _json_records(file: File, encoding: str | None) -> list[dict[str, object]]:
+    content = file.content()
+    text = decode(content, encoding_of(content, encoding, file.name), file.name)
+    is_array = text.lstrip().startswith("[")
+    rows = []
+    for number, line in enumerate([text] if is_array else io.StringIO(text, newline=None), 1):
+        try:
+            found = json.loads(line) if is_array else [json.loads(line)] if line.strip() else []
+        except json.JSONDecodeError as error:
+            number = error.lineno if is_array else number
+            raise InputError(f"{file.name}, line {number}: not valid JSON. {error.msg}.") from None
+        if not all(isinstance(row, dict) for row in found):
+            raise InputError(f"{file.name}, line {number}: each row must be a JSON object.")
+        rows += found
+    return rows
+
+
+def open_frame(frame: Any) -> Table:
+    """A pandas or polars frame, an Arrow table, or a mapping from names to columns."""
+    if isinstance(frame, Mapping):
+        import pandas as pd
+
+        try:
+            frame = pd.DataFrame(dict(frame))
+        except ValueError as error:
+            raise InputError(f"The columns do not form a table: {error}.") from None
+    if "pandas" in sys.modules and isinstance(frame, sys.modules["pandas"].DataFrame):
+        return _open_pandas(frame)
+    if not hasattr(frame, "__arrow_c_stream__") or not hasattr(frame, "schema"):
+        raise InputError(
+            "The data must be a path, a list of paths, a pandas or polars DataFrame or an Arrow "
+            f"table, not {type(frame).__name__}."
+        )
+    if hasattr(frame, "to_series"):  # polars
+        return MemoryTable(FRAME, frame.columns, lambda place: frame.to_series(place).to_arrow())
+    table = frame if isinstance(frame, pa.Table) else pa.table(frame)
+    return MemoryTable(FRAME, table.column_names, table.column)
+
+
+def _open_pandas(frame: Any) -> Table:
+    # A named index, as set_index("id") leaves, is a column like any other.
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+
+    def column(place: int) -> pa.Array:
+        if place < len(levels):
+            series = frame.index.get_level_values(levels[place]).to_series()
+        else:
+            series = frame.iloc[:, place - len(levels)]
+        try:
+            return pa.array(series, from_pandas=True)
+        except (pa.ArrowException, OverflowError, TypeError):
+            return from_values(series.astype(object).where(series.notna(), None).tolist())
+
+    return MemoryTable(FRAME, [str(name) for name in [*levels, *frame.columns]], column)
