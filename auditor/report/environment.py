@@ -10,6 +10,8 @@ from auditor.errors import InputError
 from auditor.report import numbers, text
 from auditor.version import VERSION
 
+_LONGEST_WORD = 18
+
 
 def render_page(template: str, folder: str | None = None, /, **context: object) -> str:
     """Render a template, taking any file that `folder` holds in place of the built-in one."""
@@ -57,6 +59,7 @@ def _environment(loader: jinja2.BaseLoader) -> jinja2.Environment:
         optimized=False,  # folding constants costs more than a page or two repays
     )
     environment.globals.update(numbers=numbers, text=text, version=VERSION, medium="screen")
+    environment.filters["breakable"] = _breakable
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 
@@ -66,3 +69,10 @@ def _harmless(value: object) -> object:
         # A line must not break inside "α = 1".
         return text.printable(value).replace("α = ", "α\xa0=\xa0")
     return value
+
+
+def _breakable(name: str) -> str:
+    """Let a name with a very long word break anywhere, or it would push a table off the page."""
+    if max(map(len, name.split()), default=0) <= _LONGEST_WORD:
+        return name
+    return Markup('<span class="anywhere">{}</span>').format(text.printable(name))

@@ -34,11 +34,12 @@ def percent(share: float | None, decimals: int = 0) -> str:
     """Only none is 0%, and only all is 100%."""
     if share is None:
         return MISSING
-    if min(abs(share), abs(share - 1)) > _FLOAT_NOISE:
-        if round(100 * share, decimals) in (0, 100):
-            decimals = 1
-        if round(100 * share, decimals) in (0, 100) and 0 < share < 1:
-            return "<0.1%" if share < 0.5 else ">99.9%"
+    if min(abs(share), abs(share - 1)) <= _FLOAT_NOISE:
+        decimals = 0
+    elif 0 < share < 1 and round(100 * share, 1) in (0, 100):
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    elif round(100 * share) in (0, 100):
+        decimals = 1
     return fixed(100 * share, decimals) + "%"
 
 
@@ -50,7 +51,7 @@ def alike(
     magnitude = math.floor(math.log10(largest))
 
     def write(value: float | None) -> str:
-        if value and not -5 < magnitude < 12:
+        if value and not -5 < magnitude < 10:
             return f"{value:{'+' * signed}.{digits - 1}e}".replace("-", "−")
         decimals = max(0, digits - 1 - magnitude) if magnitude > -5 else 0
         return fixed(value, decimals, signed=signed)
@@ -68,13 +69,22 @@ def alpha(value: float) -> str:
     return f"{round(value, 3):g}"
 
 
-def p_value(value: float | None) -> str:
-    if value is not None and value < 0.0001:
-        return "<0.0001"
-    return fixed(value, 4 if value is not None and value < 0.1 else 2)
+def p_value(value: float | None, level: float) -> str:
+    """With enough decimals to be compared with the level that it is tested at."""
+    decimals = max(4, 1 - math.floor(math.log10(level)))
+    if value is not None and value < 10**-decimals:
+        return "<" + fixed(10**-decimals, decimals)
+    return fixed(value, decimals if value is not None and value < 0.1 else 2)
+
+
+def chance(level: float | None) -> str:
+    """The formula can pass 1 for a tiny group, but no DP distance can."""
+    return "1 or more" if level is not None and level >= 1 else fixed(level)
 
 
 def span(low: float | None, high: float | None, write: Callable[[float], str] = fixed) -> str:
     if low is None:
         return MISSING
-    return f"{write(low)} or more" if high is None else f"{write(low)} to {write(high)}"
+    if high is None:
+        return f"{write(low)} or more"
+    return " to ".join(dict.fromkeys([write(low), write(high)]))

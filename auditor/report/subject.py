@@ -38,6 +38,12 @@ class Subject:
         weighted = f", weighted by {quoted(weight)}" if weight else ""
         return f"All {counted(self.attribute.rows, which)} of known group{weighted}."
 
+    @property
+    def has_wider_pair(self) -> bool:
+        """Whether the headline DP belongs to another pair than the one the text leads with."""
+        lead, widest = self.attribute.lead, self.attribute.dp
+        return {lead.higher, lead.lower} != {widest.higher, widest.lower}
+
     def group(self, name: str) -> Group:
         return next(group for group in self.attribute.groups if group.name == name)
 

@@ -1,23 +1,27 @@
 """The first page: the questions that a reader with no statistics would ask, and their answers."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from auditor.analysis.result import AuditResult, CorrectionResult
-from auditor.report.numbers import MISSING, alpha, fixed, percent
+from auditor.report.numbers import MISSING, alpha, chance, percent
 from auditor.report.subject import Subject, subjects
 from auditor.report.tables.table import Row, Table
 from auditor.report.text import sentences
 from auditor.report.wording import correction as correction_wording
 from auditor.report.wording import disparity
 
+_COST_QUESTION = "What would closing the gap cost?"
+
 
 @dataclass(frozen=True)
 class Answer:
     question: str
     figure: str
-    figure_name: str
-    text: str
-    bars: list[tuple[str, float, str]] = field(default_factory=list)  # name, share, as written
+    figure_lines: Sequence[str]
+    text: str  # in plain words
+    detail: str = ""  # for the reader who wants the terms
+    bars: Sequence[tuple[str, float, str]] = ()  # a group, its share, and that share as written
 
 
 def answers(subject: Subject) -> list[Answer]:
@@ -26,111 +30,141 @@ def answers(subject: Subject) -> list[Answer]:
     if correction:
         return [*found, _cost(subject, correction), _best(subject, correction)]
     share = subject.attribute.decisions_to_change
-    figure, name = ("", "") if share is None else (percent(share, 1), "of decisions, at least")
-    cost = Answer("What would closing it cost?", figure, name, correction_wording.absent(subject))
-    return [*found, cost]
+    lines = [] if share is None else ["of decisions would change, at least"]
+    reason = correction_wording.absent(subject)
+    return [*found, Answer(_COST_QUESTION, percent(share, 1), lines, reason)]
 
 
 def _gap(subject: Subject) -> Answer:
-    attribute = subject.attribute
-    lead = attribute.lead
+    lead, control = subject.attribute.lead, subject.attribute.control
     higher, lower = disparity.shares_above(lead)
-    text = sentences(
-        disparity.gap(subject),
-        f"That difference in shares{'' if subject.decisions else ', the widest at any score,'} "
-        "is the demographic parity (DP) distance: 0 is no gap and 1 is no overlap.",
-        disparity.gap_in_units(subject),
-        disparity.control(subject, attribute.control) if attribute.control else None,
-    )
     bars = [
         (lead.higher, lead.higher_share_above, higher),
         (lead.lower, lead.lower_share_above, lower),
     ]
-    name = f"DP distance; limit {subject.dp_limit}, chance level {fixed(lead.chance)}"
+    where = "" if subject.decisions else ", at the score where it is widest"
     return Answer(
-        "How large is the gap?", subject.dp(lead.value), name, text, bars if lead.value else []
+        "How large is the gap?",
+        subject.dp(lead.value),
+        ["DP distance", f"limit: at most {subject.dp_limit}"],
+        sentences(disparity.gap(subject), disparity.gap_in_units(subject)),
+        sentences(
+            f"The demographic parity (DP) distance is the difference in these shares{where}: 0 is "
+            f"no gap, 1 is no overlap. Chance alone rarely gives more than {chance(lead.chance)}.",
+            disparity.widest_pair(subject),
+            disparity.control(subject, control) if control else None,
+        ),
+        bars if lead.value else (),
     )
 
 
 def _lowest_ratios(subject: Subject) -> str:
-    return " / ".join(subject.ratio(subject.lowest(rule).value) for rule in subject.rules)
+    lowest = [subject.ratio(subject.lowest(rule).value) for rule in subject.rules]
+    return " / ".join(lowest) or MISSING
 
 
 def _ratio(subject: Subject) -> Answer:
-    name = f"lowest impact ratio; limit {subject.ratio_limit}" if subject.rules else ""
-    question = "Who gets the favourable outcome?"
-    return Answer(question, _lowest_ratios(subject), name, disparity.ratios(subject))
-
-
-def _costs(correction: CorrectionResult) -> str:
-    ends = (correction.original, correction.full)
-    return " → ".join(correction_wording.cost_at(correction, point) for point in ends)
+    rules = subject.rules
+    lines = ["lowest impact ratio", *["high / low favourable"] * (len(rules) == 2)]
+    return Answer(
+        "Who gets the better outcome?" if len(rules) == 1 else "Who gets which outcome?",
+        _lowest_ratios(subject),
+        [*lines, f"limit: at least {subject.ratio_limit}"] if rules else [],
+        disparity.ratios(subject),
+        disparity.ratio_terms(subject),
+    )
 
 
 def _cost(subject: Subject, correction: CorrectionResult) -> Answer:
     lost = correction.full.explained_variance_lost
     if correction.cost_axis == "relative_mse" and lost is not None and 0 < lost < 1:
-        figure, name = percent(lost), "of explained variation lost"
+        figure, lines = percent(lost), ["of the model’s explanatory power lost"]
     else:
         figure = correction_wording.cost_at(correction, correction.full)
         before = correction_wording.cost_at(correction, correction.original)
-        name = f"{correction_wording.COST_NAMES[correction.cost_axis]}, from {before}"
-    text = sentences(
-        "We simulated giving every group the same spread of scores, at a strength α from 0 (no "
-        "change) to 1 (full) and beyond.",
-        correction_wording.effect(subject, correction),
-        correction_wording.ties(correction) if correction.ties == "keep" else None,
-        correction_wording.movement(correction),
-        correction_wording.cost(correction),
+        lines = [f"{correction_wording.COST_NAMES[correction.cost_axis]}, from {before}"]
+    return Answer(
+        _COST_QUESTION,
+        figure,
+        lines,
+        sentences(correction_wording.movement(correction), correction_wording.cost(correction)),
+        sentences(
+            "This simulated correction has a strength α, from 0 (none) to 1 (full) and beyond.",
+            correction_wording.effect(subject, correction),
+            correction_wording.ties(correction) if correction.ties == "keep" else None,
+        ),
     )
-    return Answer("What would closing the gap cost?", figure, name, text)
 
 
 def _best(subject: Subject, correction: CorrectionResult) -> Answer:
     optimum = correction.optimum
-    text = sentences(
-        correction_wording.best(subject, correction),
-        correction_wording.best_is_firm(correction),
-        correction_wording.best_varies(correction),
-        correction_wording.holds(subject, correction),
+    lines = ["best found"]
+    if optimum.alpha != 1:
+        lines.append("confirmed" if optimum.confirmed else "not confirmed")
+    if correction.holds is False:
+        lines.append("needs refitting")
+    return Answer(
+        "Which strength of correction does best?",
+        f"α = {alpha(optimum.alpha)}",
+        lines,
+        sentences(
+            correction_wording.best(subject, correction),
+            correction_wording.best_is_firm(correction),
+            correction_wording.best_varies(correction),
+            correction_wording.holds(subject, correction),
+        ),
     )
-    name = "best found" + (
-        "" if optimum.alpha == 1 else "; confirmed" if optimum.confirmed else "; not confirmed"
-    )
-    return Answer("Which strength does best?", f"α = {alpha(optimum.alpha)}", name, text)
 
 
 def overview(result: AuditResult) -> Table:
     """Every attribute on one line."""
-    rows, cost_name = [], "Cost"
-    for subject in subjects(result):
-        attribute, correction = subject.attribute, subject.attribute.correction
+    every = subjects(result)
+    corrections = [each.correction for each in result.attributes if each.correction]
+    cost_names = sorted({correction_wording.COST_NAMES[each.cost_axis] for each in corrections})
+    wider = any(subject.has_wider_pair for subject in every)
+    rows = []
+    for subject in every:
+        attribute = subject.attribute
         excepted = attribute.verdict == "clear" and attribute.too_small
         cells = [
             attribute.verdict + (", except small groups" if excepted else ""),
             subject.dp(attribute.lead.value),
-            _lowest_ratios(subject) or MISSING,
+            subject.dp(attribute.dp.value) if wider else "",
+            _lowest_ratios(subject),
+            *_correction_cells(subject, name_cost=len(cost_names) > 1),
         ]
-        if correction:
-            optimum = correction.optimum
-            cost_name = correction_wording.COST_NAMES[correction.cost_axis]
-            cells += [
-                subject.dp(correction.full.dp) + "†" * (correction.holds is False),
-                f"{subject.dp(optimum.dp)} ({alpha(optimum.alpha)}){'*' * optimum.confirmed}",
-                _costs(correction),
-            ]
-        rows.append(Row(subject.name, [*cells, *[MISSING] * 3][:6], attribute.verdict == "flagged"))
-    corrections = [each.correction for each in result.attributes if each.correction]
-    ratio = "Lowest ratio" + ("" if result.settings.favourable else ", high\xa0/\xa0low")
-    head = ["Attribute", "Verdict", "DP distance", ratio, "DP at α\xa0=\xa01", "Best DP (its\xa0α)"]
+        rows.append(Row(subject.name, cells, attribute.verdict == "flagged"))
+    head = [
+        "Attribute",
+        "Verdict",
+        "DP, firmest" if wider else "DP distance",
+        "DP, widest",
+        "Lowest ratio" + ("" if result.settings.favourable else ", high\xa0/\xa0low"),
+        "DP at α = 1 (chance)",
+        "Best DP (its\xa0α)",
+        f"{cost_names[0] if len(cost_names) == 1 else 'Cost'} at\xa0α = 1",
+    ]
     confirmed = any(each.optimum.confirmed for each in corrections)
     note = sentences(
-        "The DP distance is that of each attribute’s best-established pair, on all rows.",
+        "“Firmest” is the pair of groups whose gap is best established." * wider,
         "The last three columns are the simulated correction, on held-out rows."
         if corrections
         else None,
-        "* Confirmed: better than α = 1 by more than chance." if confirmed else None,
+        "* Confirmed: better than α = 1 by more than chance." * confirmed,
         "No best α beats α = 1 by more than chance." if corrections and not confirmed else None,
         "† Does not hold: needs refitting." * any(each.holds is False for each in corrections),
     )
-    return Table("", "", [*head, f"{cost_name} at\xa0α\xa0=\xa01"], rows, note, {"Verdict"})
+    return Table("", "", head, rows, note, {"Verdict"})
+
+
+def _correction_cells(subject: Subject, *, name_cost: bool) -> list[str]:
+    correction = subject.attribute.correction
+    if correction is None:
+        return [MISSING] * 3
+    optimum, broken = correction.optimum, correction.holds is False
+    cost_name = f"{correction_wording.COST_NAMES[correction.cost_axis]} " * name_cost
+    return [
+        f"{subject.dp(correction.full.dp)} ({chance(correction.chance)}){'†' * broken}",
+        f"{subject.dp(optimum.dp)} ({alpha(optimum.alpha)}){'*' * optimum.confirmed}",
+        cost_name + correction_wording.costs(correction),
+    ]

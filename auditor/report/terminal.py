@@ -1,7 +1,7 @@
 """The short summary that the command line prints."""
 
 from auditor.analysis.result import AuditResult
-from auditor.report.numbers import alpha, fixed, span
+from auditor.report.numbers import alpha, chance, span
 from auditor.report.subject import Subject, subjects
 from auditor.report.text import counted, printable, quoted
 from auditor.report.wording import correction as correction_wording
@@ -42,11 +42,11 @@ def _input_lines(result: AuditResult) -> list[str]:
 def _attribute_lines(subject: Subject) -> list[str]:
     attribute = subject.attribute
     lead = attribute.lead
-    gaps = [lead] if lead == attribute.dp else [lead, attribute.dp]
+    gaps = {"DP": lead, "Widest DP": attribute.dp} if subject.has_wider_pair else {"DP": lead}
     lines = [
-        f"DP {subject.dp(gap.value)} ({span(gap.low, gap.high, subject.dp)}), limit "
+        f"{name} {subject.dp(gap.value)} ({span(gap.low, gap.high, subject.dp)}), limit "
         f"{subject.dp_limit}: {quoted(gap.higher)} higher than {quoted(gap.lower)}"
-        for gap in gaps
+        for name, gap in gaps.items()
     ]
     lines += [
         f"Impact ratio {subject.ratio(subject.lowest(rule).value)}, limit {subject.ratio_limit}: "
@@ -65,10 +65,10 @@ def _correction_lines(subject: Subject) -> list[str]:
     if correction is None:
         return [correction_wording.absent(subject)]
     original, full, optimum = correction.original, correction.full, correction.optimum
-    costs = " -> ".join(correction_wording.cost_at(correction, each) for each in (original, full))
+    costs = correction_wording.costs(correction, "->")
     lines = [
         f"Simulated correction, held out: DP {subject.dp(original.dp)} -> {subject.dp(full.dp)} "
-        f"(chance {fixed(correction.chance)}); "
+        f"(chance {chance(correction.chance)}); "
         f"{correction_wording.COST_NAMES[correction.cost_axis]} {costs}"
     ]
     if optimum.alpha != 1:

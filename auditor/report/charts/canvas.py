@@ -16,7 +16,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import matplotlib
-from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -111,8 +110,25 @@ class Chart:
     title: str
     finding: str
     description: str  # what is drawn, for a reader who cannot see it
-    axes: Axes = field(default_factory=lambda: _blank_axes())
+    height: float = HEIGHT
+    left: float = LEFT
     legend: list[tuple[str, Pen]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.figure = Figure(figsize=(WIDTH / 72, self.height / 72), frameon=False)
+        self.axes = self.figure.add_axes(self._plot_area(), autoscale_on=False, axisbelow=True)
+        self.axes.patch.set_visible(False)
+        self.axes.tick_params(bottom=False, left=False, labelsize=7.5, labelcolor=MUTED, pad=1)
+        self.axes.yaxis.grid(color=PALE, linewidth=0.6)
+
+    def _plot_area(self, below: float = 0, above: float = 0) -> tuple[float, float, float, float]:
+        whole = self.height + below + above
+        return (
+            self.left / WIDTH,
+            (BOTTOM + below) / whole,
+            (WIDTH - self.left - RIGHT) / WIDTH,
+            (self.height - TOP - BOTTOM) / whole,
+        )
 
     def draw(
         self, x: Sequence[Any], y: Sequence[Any], pen: Pen, label: str = "", **more: Any
@@ -131,7 +147,7 @@ class Chart:
         ticks = round_ticks(low, high) if ticks is None else ticks
         self.axes.set_xticks(list(ticks), list(ticks.values()))
         self.axes.set_xlabel(shortened(label, 52))
-        self.axes.xaxis.set_label_coords(0.5, -17 / (HEIGHT - TOP - BOTTOM))
+        self.axes.xaxis.set_label_coords(0.5, -17 / (self.height - TOP - BOTTOM))
 
     def y_axis(self, label: str, high: float, write: Callable[[float], str] | None = None) -> None:
         """From zero, with room for a line that runs along either end."""
@@ -140,12 +156,6 @@ class Chart:
         self.axes.set_yticks(list(ticks), list(map(write, ticks) if write else ticks.values()))
         self.axes.set_ylabel(label)
         self.axes.yaxis.set_label_coords(-29 / (WIDTH - LEFT - RIGHT), 0.5)
-
-    @property
-    def figure(self) -> Figure:
-        figure = self.axes.figure
-        assert isinstance(figure, Figure)
-        return figure
 
     def svg(self) -> str:
         written = io.StringIO()
@@ -158,11 +168,10 @@ class Chart:
     def standalone(self) -> Figure:
         """The figure with the title and legend that a page would have set around it."""
         below, above = 11 * len(self.legend) + 8, 18
-        height = HEIGHT + below + above
-        self.figure.set_size_inches(WIDTH / 72, height / 72)
+        self.figure.set_size_inches(WIDTH / 72, (self.height + below + above) / 72)
         self.figure.set_dpi(200)
         self.figure.set_frameon(True)
-        self.axes.set_position(_plot_area(height, below))
+        self.axes.set_position(self._plot_area(below, above))
         self.figure.suptitle(shortened(self.title, 48), fontsize=8, fontweight="bold")
         self.figure.legend(
             [pen.line([], []) for _, pen in self.legend],
@@ -216,24 +225,6 @@ def _tick_labels(values: list[float], step: float) -> list[str]:
     unit, suffix = (1e9, "bn") if step >= 1e9 else (1e6, "m") if step >= 1e6 else (1, "")
     decimals = len(f"{step / unit:.7f}".rstrip("0").partition(".")[2])
     return [fixed(value / unit, decimals) + suffix if value else "0" for value in values]
-
-
-def _plot_area(height: float, below: float = 0) -> tuple[float, float, float, float]:
-    return (
-        LEFT / WIDTH,
-        (BOTTOM + below) / height,
-        (WIDTH - LEFT - RIGHT) / WIDTH,
-        (HEIGHT - TOP - BOTTOM) / height,
-    )
-
-
-def _blank_axes() -> Axes:
-    figure = Figure(figsize=(WIDTH / 72, HEIGHT / 72), frameon=False)
-    axes = figure.add_axes(_plot_area(HEIGHT), autoscale_on=False, axisbelow=True)
-    axes.patch.set_visible(False)
-    axes.tick_params(bottom=False, left=False, length=0, pad=4, labelsize=7.5, labelcolor=MUTED)
-    axes.yaxis.grid(color=PALE, linewidth=0.6)
-    return axes
 
 
 def _compact(svg: str) -> str:

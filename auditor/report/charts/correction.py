@@ -143,9 +143,7 @@ def trade_off(subject: Subject, correction: CorrectionResult) -> Chart | None:
             colour = to_hex(colormaps["viridis"](0.92 * step.alpha / steps[-1].alpha))
             label = f"α = {alpha(step.alpha)}" if tenths % 5 == 0 else ""
             chart.draw([cost], [step.dp], Pen(colour, width=0, marker="o"), label)
-            if step.alpha == 1:
-                ring = replace(_FULL_PEN, hollow=True)
-                chart.draw([cost], [step.dp], ring)
-    chart.legend.append(("Full correction", replace(_FULL_PEN, hollow=True)))
+    full = correction.full
+    chart.draw([getattr(full, axis)], [full.dp], replace(_FULL_PEN, hollow=True), "Full correction")
     chart.level(limit, LIMIT_PEN, "Limit")
     return chart

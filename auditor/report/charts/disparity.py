@@ -5,12 +5,15 @@ import math
 from auditor.analysis.result import Curves, Gap, Mark
 from auditor.report.charts import curves
 from auditor.report.charts.canvas import (
+    BOTTOM,
     GROUP_PENS,
     GUIDE_PEN,
     LIMIT_PEN,
+    TOP,
     Chart,
     Pen,
     padded,
+    round_ticks,
     shortened,
 )
 from auditor.report.numbers import percent
@@ -93,16 +96,26 @@ def _rates(
 ) -> Chart:
     """Bars for a 0/1 column, whose cumulative curve would be a single step."""
     written = listed([f"{quoted(name)} {percent(rate, 1)}" for name, rate in rates.items()])
-    chart = Chart(title, finding, f"Bar chart of the share with {quoted(column)} = 1: {written}.")
-    top = 1.22 * max(rates.values()) or 1
-    axes = chart.axes
-    chart.x_axis(f"Share with {column} = 1", 0, top, ticks={})
-    axes.set_yticks([])
-    slots = max(len(rates), 4)
-    axes.set_ylim((len(rates) + slots) / 2, (len(rates) - slots) / 2)
+    chart = Chart(
+        title,
+        finding,
+        f"Bar chart of the share with {quoted(column)} = 1: {written}.",
+        height=TOP + BOTTOM + 21 * len(rates),
+        left=4,
+    )
+    # Decisions and outcomes stand side by side, so they share a scale.
+    groups = subject.attribute.groups
+    beside = [group.rate_high for group in groups if subject.decisions and group.name in rates]
+    if subject.result.label_kind == "binary":
+        beside += [group.label_mean or 0 for group in groups if group.name in rates]
+    top = 1.18 * max(*rates.values(), *beside) or 1
+    ticks = {tick: f"{100 * tick:g}%" for tick in round_ticks(0, min(top, 1)) if tick}
+    chart.x_axis(f"Share with {column} = 1", 0, top, ticks)
+    chart.axes.set_yticks([])
+    chart.axes.set_ylim(len(rates) + 0.1, 0)
     with_pens = curves.pens(subject.attribute, list(rates))
     for row, ((name, rate), pen) in enumerate(zip(rates.items(), with_pens, strict=True)):
-        chart.draw((0, rate), (row + 0.68, row + 0.68), Pen(pen.colour, width=38 / slots))
-        axes.text(0, row + 0.4, shortened(name, 46))
-        axes.text(rate + 0.015 * top, row + 0.7, percent(rate, 1), va="center")
+        chart.draw((0, rate), (row + 0.7, row + 0.7), Pen(pen.colour, width=7))
+        chart.axes.text(0, row + 0.4, shortened(name, 46))
+        chart.axes.text(rate + 0.015 * top, row + 0.83, percent(rate, 1))
     return chart

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from auditor.analysis.result import CorrectionResult, Point
-from auditor.report.numbers import MISSING, alike, alpha, fixed, percent, span
+from auditor.report.numbers import MISSING, alike, alpha, chance, fixed, percent, span
 from auditor.report.subject import Subject
 from auditor.report.tables.disparity import accuracy_writers
 from auditor.report.tables.table import Row, Table
@@ -68,7 +68,7 @@ def points(subject: Subject, correction: CorrectionResult) -> Table:
         ["Measure", *named],
         [row for row in rows if set(row.cells) != {MISSING}],
         sentences(
-            f"The chance level of these DP distances is {fixed(correction.chance)}.",
+            f"The chance level of these DP distances is {chance(correction.chance)}.",
             wording.least(subject, correction),
         ),
     )
@@ -146,7 +146,7 @@ def other_groups(subject: Subject, correction: CorrectionResult) -> Table | None
                 f"{other.rows:,}",
                 subject.dp(other.dp_before),
                 subject.dp(other.dp_after),
-                fixed(other.chance),
+                chance(other.chance),
             ],
         )
         for other in others

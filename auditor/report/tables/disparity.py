@@ -1,9 +1,10 @@
 """Tables of the original predictions."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from auditor.analysis.result import MIN_DESCRIBED_ROWS, Accuracy, Control, Gap, Ratio, RatioRule
-from auditor.report.numbers import MISSING, alike, amount, fixed, p_value, percent, span
+from auditor.report.numbers import MISSING, alike, amount, chance, fixed, p_value, percent, span
 from auditor.report.subject import Subject, ratio_of
 from auditor.report.tables.table import Row, Table
 from auditor.report.text import counted, names, quoted, sentences
@@ -14,8 +15,10 @@ _MOST_PAIRS = 28  # every pair of eight groups
 def groups(subject: Subject) -> Table:
     attribute, record = subject.attribute, subject.result.input
     every = attribute.groups
-    score = alike(group.mean for group in every)
-    outcome = alike(group.label_mean for group in every)
+    binary = subject.result.label_kind == "binary"
+    rate = partial(percent, decimals=1)
+    score = rate if subject.decisions else alike(group.mean for group in every)
+    outcome = rate if binary else alike(group.label_mean for group in every)
     shows_size = bool(record.weight or record.id) and any(
         round(group.effective_size) != group.rows for group in every
     )
@@ -52,16 +55,17 @@ def groups(subject: Subject) -> Table:
         else None,
         f"No rows: {names(attribute.empty_groups, 50)}." if attribute.empty_groups else None,
     )
-    mean = "Mean decision" if subject.decisions else "Mean score"
-    head = ["Group", "Rows", "Share", "Effective size", mean, "Median score", "Mean outcome"]
-    return Table("The groups", subject.basis, [*head, "SMD", "Note"], rows, note, {"Note"})
+    mean = "Decisions of 1" if subject.decisions else "Mean score"
+    head = ["Group", "Rows", "Share", "Effective size", mean, "Median score"]
+    head += ["Outcomes of 1" if binary else "Mean outcome", "SMD", "Note"]
+    return Table("The groups", subject.basis, head, rows, note, {"Note"})
 
 
 _GAP_HEAD = ("DP", "Interval", "Chance level")
 
 
 def _gap_cells(subject: Subject, gap: Gap) -> list[str]:
-    return [subject.dp(gap.value), span(gap.low, gap.high, subject.dp), fixed(gap.chance)]
+    return [subject.dp(gap.value), span(gap.low, gap.high, subject.dp), chance(gap.chance)]
 
 
 def _gap_reading(gap: Gap) -> str:
@@ -120,18 +124,22 @@ def ratios(subject: Subject, rule: RatioRule) -> Table:
             percent(own.rate, 1),
             subject.ratio(own.value),
             MISSING if group.name == rule.reference else span(own.low, own.high, subject.ratio),
-            p_value(own.p_value),
+            p_value(own.p_value, rule.level),
             _ratio_reading(own, rule, group.name),
         ]
         rows.append(Row(group.name, cells, own.flagged_against is not None))
-    condition = "with" if subject.result.settings.favourable else "if"
+    condition = "where" if subject.result.settings.favourable else "if"
+    note = (
+        f"The limit is {subject.ratio_limit}. A p-value under {p_value(rule.level, rule.level)} "
+        "is beyond chance, and the intervals use the same level."
+    )
     outcome = subject.outcome(rule.favourable)
     return Table(
-        f"Impact ratios {condition} {outcome} {'as' if condition == 'with' else 'is'} favourable",
+        f"Impact ratios {condition} {outcome} is favourable",
         subject.basis,
         ["Group", "Rows", "Rate", "Ratio", "Interval", "p-value", "Reading"],
         rows,
-        f"A p-value under {amount(rule.level, 2)} is beyond chance." * (rule is subject.rules[-1]),
+        note if rule is subject.rules[-1] else "",
         {"Reading"},
     )
 
@@ -177,16 +185,25 @@ def accuracy(subject: Subject) -> Table | None:
     if not measured:
         return None
     writers = accuracy_writers(list(measured.values()))
+    if subject.decisions and subject.result.label_kind == "binary":
+        # The other measures only restate these three for a 0/1 decision.
+        rates = {name: write for name, write in writers.items() if name.endswith("rate")}
+        writers = {"Wrong decisions": lambda each: percent(each.mae, 1), **rates}
     rows = [
         Row(name, [f"{each.rows:,}", *(write(each) for write in writers.values())])
         for name, each in measured.items()
     ]
+    in_units = any(each.mae is not None for each in measured.values())
     note = sentences(
+        None
+        if in_units
+        else "Scores and outcomes differ in scale, so there are no errors in units.",
         "Bias is the mean of prediction less outcome, and MAE the mean size of an error."
-        if any(each.mae is not None for each in measured.values())
-        else "The scores are not on the outcomes’ scale, so errors in units are not given.",
-        "The positive rates are at this audit’s cutoff."
-        if subject.result.label_kind == "binary" and not subject.decisions
+        if in_units and "Bias" in writers
+        else None,
+        f"The true and false positive rates are the shares with {subject.outcome('high')} among "
+        "rows whose outcome is 1 and 0."
+        if subject.result.label_kind == "binary"
         else None,
     )
     basis = "Rows of known group with a true outcome."

@@ -43,7 +43,8 @@ class Table:
         order = {name: place for place, name in enumerate(dict.fromkeys(leading))}
         ranked = sorted(self.rows, key=lambda row: (order.get(row.name, len(order)), not row.alert))
         chosen = {id(row) for row in ranked[:_EXCERPT_ROWS]}
-        return replace(self, rows=[row for row in self.rows if id(row) in chosen])
+        rows = [row for row in self.rows if id(row) in chosen]
+        return replace(self, rows=rows).without_empty_columns()
 
     def for_appendix(self, subject_name: str) -> "Table":
         note = ""

@@ -1,15 +1,20 @@
 """Findings about the simulated correction. Every figure here rests on held-out rows."""
 
 from auditor.analysis.result import CorrectionResult, Point
-from auditor.report.numbers import alpha, amount, fixed, percent, span
+from auditor.report.numbers import alpha, amount, chance, fixed, percent, span
 from auditor.report.subject import Subject
-from auditor.report.text import counted, names, sentences
+from auditor.report.text import counted, names, quoted, sentences
 
 COST_NAMES = {"relative_mse": "Relative MSE", "auc": "AUC", "distortion": "Distortion"}
 
 
 def cost_at(correction: CorrectionResult, point: Point) -> str:
     return fixed(getattr(point, correction.cost_axis))
+
+
+def costs(correction: CorrectionResult, arrow: str = "→") -> str:
+    before, after = cost_at(correction, correction.original), cost_at(correction, correction.full)
+    return f"{before} {arrow} {after}"
 
 
 def absent(subject: Subject) -> str:
@@ -27,8 +32,8 @@ def design(subject: Subject, correction: CorrectionResult) -> str:
     """Which rows fitted the correction, and which measure it."""
     fitted, measured = counted(correction.calibration_rows), counted(correction.held_out_rows)
     how = {
-        "random": f"The correction was fitted on a random {fitted} and measured on the other "
-        f"{measured}, so its “before” figures differ a little from those above.",
+        "random": f"The correction was fitted on {fitted} drawn at random and measured on the "
+        f"other {measured}, so its “before” figures differ from those above.",
         "split": f"The correction was fitted on the {fitted} marked for calibration and measured "
         f"on the other {measured}.",
         "saved": f"The saved correction, fitted earlier on {fitted}, was measured on {measured} "
@@ -47,27 +52,42 @@ def design(subject: Subject, correction: CorrectionResult) -> str:
 
 
 def effect(subject: Subject, correction: CorrectionResult) -> str:
-    side = "within" if correction.full.dp <= correction.chance else "still above"
+    before, after, level = correction.original.dp, correction.full.dp, chance(correction.chance)
+    if max(before, after) <= correction.chance:
+        reading = f"; both are within the {level} that chance alone can leave"
+    else:
+        side = "within" if after <= correction.chance else "above"
+        reading = f", {side} the {level} that chance alone can leave"
     return (
         f"On held-out rows, a full correction (α = 1) takes the DP distance from "
-        f"{subject.dp(correction.original.dp)} to {subject.dp(correction.full.dp)}, {side} the "
-        f"{fixed(correction.chance)} that chance alone can leave."
+        f"{subject.dp(before)} to {subject.dp(after)}{reading}."
     )
 
 
 def movement(correction: CorrectionResult) -> str:
-    return f"Scores move by {amount(correction.full.mean_abs_change)} on average."
+    """What a full correction does to scores, and to the groups that it moves most each way."""
+    changes = {each.name: each.mean_change for each in correction.full.groups if each.mean_change}
+    moved = f"would move scores by {amount(correction.full.mean_abs_change)} on average"
+    if changes and min(changes.values()) < 0 < max(changes.values()):
+        down, *_, up = sorted(changes, key=changes.__getitem__)
+        moved += (
+            f": down {amount(-changes[down])} for {quoted(down)} and up {amount(changes[up])} "
+            f"for {quoted(up)}"
+        )
+    return f"Giving every group the same spread of scores {moved}."
 
 
 def cost(correction: CorrectionResult) -> str:
     before, after = (cost_at(correction, each) for each in (correction.original, correction.full))
     change = f"stays at {after}" if before == after else f"goes from {before} to {after}"
     if correction.cost_axis == "auc":
-        return f"At α = 1, how well the scores rank people (AUC; 0.5 is a coin toss) {change}."
+        return (
+            f"At full strength, how well the scores rank people (AUC; 0.5 is a coin toss) {change}."
+        )
     if correction.cost_axis == "distortion":
         return (
-            f"At α = 1 the distortion (mean squared change over the scores’ variance) is {after}; "
-            "the cost in accuracy cannot be measured on these rows."
+            "At full strength, the distortion (mean squared change over the scores’ variance) is "
+            f"{after}; the cost in accuracy cannot be measured on these rows."
         )
     lost = correction.full.explained_variance_lost
     if lost is None or lost <= 0:
@@ -76,7 +96,7 @@ def cost(correction: CorrectionResult) -> str:
         loss = ", which is no better than giving everyone the average"
     else:
         loss = f", which gives up {percent(lost)} of the variation that the model explains"
-    return f"At α = 1, prediction error (relative MSE) {change}{loss}."
+    return f"At full strength, prediction error (relative MSE) {change}{loss}."
 
 
 def best(subject: Subject, correction: CorrectionResult) -> str:
@@ -93,14 +113,14 @@ def best(subject: Subject, correction: CorrectionResult) -> str:
 
 
 def best_is_firm(correction: CorrectionResult) -> str:
-    optimum, chance = correction.optimum, fixed(correction.chance)
+    optimum, level = correction.optimum, chance(correction.chance)
     if optimum.confirmed:
-        return f"The optimum is confirmed: it beats α = 1 by more than the chance level, {chance}."
+        return f"The optimum is confirmed: it beats α = 1 by more than the chance level, {level}."
     if optimum.alpha == 1:
         return "No other α does better on these rows."
     return (
         f"The optimum cannot be told from α = 1 with these rows: its gain is within the chance "
-        f"level, {chance}."
+        f"level, {level}."
     )
 
 
@@ -166,7 +186,7 @@ def ties(correction: CorrectionResult) -> str | None:
 
 def notes(correction: CorrectionResult) -> list[str]:
     """The small print that applies."""
-    above_one = correction.optimum
+    optimum = correction.optimum
     found = [
         ties(correction),
         correction.rows_beyond_range
@@ -175,9 +195,9 @@ def notes(correction: CorrectionResult) -> list[str]:
         correction.wild_scores
         and f"The fit left aside {counted(correction.wild_scores, 'calibration score')} far from "
         "all the others. Check the input for errors.",
-        above_one.reversed_share
-        and f"Above α = 1 the blend overshoots: at α = {alpha(above_one.alpha)}, "
-        f"{percent(above_one.reversed_share)} of the rows change places within their own group.",
+        optimum.reversed_share
+        and f"Above α = 1 the blend overshoots: at α = {alpha(optimum.alpha)}, "
+        f"{percent(optimum.reversed_share)} of the rows change places within their own group.",
         (correction.scan_error or correction.scan_error_above_1)
         and f"The scan’s curve is drawn from a summary, and is off by at most "
         f"{amount(correction.scan_error, 2)} up to α = 1 and "

@@ -1,9 +1,9 @@
 """Findings about the original predictions."""
 
 from auditor.analysis.result import AuditResult, Control, Gap, RatioCurve, RatioRule
-from auditor.report.numbers import amount, fixed, percent, span
+from auditor.report.numbers import amount, chance, percent, span
 from auditor.report.subject import Subject, ratio_of
-from auditor.report.text import counted, names, quoted, sentences
+from auditor.report.text import capitalised, counted, listed, names, quoted, sentences
 
 HOW_TO_READ_CURVES = "A curve further right means higher values; equal groups share one curve."
 
@@ -41,29 +41,30 @@ def gap_in_units(subject: Subject) -> str | None:
     if not distance or subject.decisions:
         return None
     return (
-        f"People at the same rank in the two groups are {amount(distance)} apart on average, "
-        f"in the units of {quoted(subject.result.input.prediction)}."
+        f"Rank for rank, the two groups’ scores are {amount(distance)} apart on average, in the "
+        "scores’ own units."
     )
 
 
 def gap_and_chance(subject: Subject) -> str:
     lead = subject.attribute.lead
     return (
-        f"The DP distance is {subject.dp(lead.value)} (interval "
+        f"Between {names([lead.higher, lead.lower])} the DP distance is {subject.dp(lead.value)} "
+        f"(interval "
         f"{span(lead.low, lead.high, subject.dp)}); chance alone rarely gives more than "
-        f"{fixed(lead.chance)}."
+        f"{chance(lead.chance)}."
     )
 
 
 def widest_pair(subject: Subject) -> str | None:
     lead, widest = subject.attribute.lead, subject.attribute.dp
-    if {lead.higher, lead.lower} == {widest.higher, widest.lower}:
+    if not subject.has_wider_pair:
         return None
     return (
-        "This pair’s gap is the best established. The headline DP distance, the widest among "
-        f"groups of {counted(subject.result.settings.min_group)} or more, is "
+        f"Of all pairs, {names([lead.higher, lead.lower])} have the best-established gap. The "
+        f"widest among groups of {counted(subject.result.settings.min_group)} or more is "
         f"{subject.dp(widest.value)}, between {names([widest.higher, widest.lower])} "
-        f"(chance level {fixed(widest.chance)})."
+        f"(chance level {chance(widest.chance)})."
     )
 
 
@@ -84,13 +85,16 @@ def labels(subject: Subject) -> str | None:
     own = subject.attribute.label_dp
     if own is None:
         return None
-    between = ""
-    if len(subject.attribute.groups) > 2:
-        between = f", between {names([own.higher, own.lower])}"
+    figure, beside = subject.dp(own.value), subject.dp(subject.attribute.dp.value)
+    level, kind = f"chance level {chance(own.chance)}", subject.result.score_kind
+    if len(subject.attribute.groups) == 2:
+        return (
+            f"The true outcomes have a DP distance of {figure} ({level}), beside {beside} for "
+            f"the {kind}."
+        )
     return (
-        f"The true outcomes have a DP distance of {subject.dp(own.value)}{between} (chance level "
-        f"{fixed(own.chance)}), beside {subject.dp(subject.attribute.dp.value)} for the "
-        f"{subject.result.score_kind}."
+        f"The widest DP distance in the true outcomes is {figure} "
+        f"({names([own.higher, own.lower])}; {level}); in the {kind} it is {beside}."
     )
 
 
@@ -105,29 +109,47 @@ def cutoff(result: AuditResult) -> str | None:
 
 def ratio(subject: Subject, rule: RatioRule) -> str:
     own = subject.lowest(rule)
-    outcome = subject.outcome(rule.favourable)
+    outcome = capitalised(subject.outcome(rule.favourable))
     if rule.lowest == rule.reference or own.value is None:
-        return f"No group of headline size gets {outcome} less often than {quoted(rule.reference)}."
+        return f"{outcome} is equally common in every group large enough to compare."
+    lowest = subject.group(rule.lowest)
     reference = ratio_of(subject.group(rule.reference), rule.favourable)
+    size = f" (only {counted(lowest.rows)})" * lowest.small
     return (
-        f"{percent(own.rate, 1)} of {quoted(rule.lowest)} get {outcome}, against "
-        f"{percent(reference.rate, 1)} of {quoted(rule.reference)}: a ratio of "
+        f"{outcome} goes to {percent(own.rate, 1)} of {quoted(rule.lowest)}{size} and "
+        f"{percent(reference.rate, 1)} of {quoted(rule.reference)}, a ratio of "
         f"{subject.ratio(own.value)}."
     )
+
+
+def _also_flagged(subject: Subject, rule: RatioRule) -> str | None:
+    """The lowest ratio can be a small group's, and must not hide a large group's."""
+    largest_first = sorted(subject.attribute.groups, key=lambda group: -group.rows)
+    others = [
+        f"{quoted(group.name)} ({subject.ratio(own.value)})"
+        for group in largest_first
+        if (own := ratio_of(group, rule.favourable)).flagged_against and group.name != rule.lowest
+    ]
+    return f"Also below the limit, beyond chance: {listed(others, 3)}." if others else None
 
 
 def ratios(subject: Subject) -> str:
     if not subject.rules:
         return "Every row is on the same side of the cutoff, so there is no impact ratio."
+    return sentences(
+        *(sentences(ratio(subject, rule), _also_flagged(subject, rule)) for rule in subject.rules)
+    )
+
+
+def ratio_terms(subject: Subject) -> str:
+    """What counts as high, and whether that is good."""
     favourable = subject.result.settings.favourable
     direction = (
-        f"{subject.outcome(favourable).capitalize()} is taken as good for the person."
+        f"{capitalised(subject.outcome(favourable))} is taken as good for the person."
         if favourable
         else "Which direction is good for the person was not stated, so both are shown."
     )
-    return sentences(
-        cutoff(subject.result), direction, *(ratio(subject, rule) for rule in subject.rules)
-    )
+    return sentences(cutoff(subject.result), direction if subject.rules else None)
 
 
 def firmness(subject: Subject) -> list[str]:
@@ -173,12 +195,35 @@ def control(subject: Subject, within: Control) -> str:
         return f"No value of {column} has enough rows of two groups to compare them."
     return sentences(
         f"Among rows with the same {column}, the DP distance averages {subject.dp(within.dp)} "
-        f"(chance level {fixed(within.chance)}), against "
+        f"(chance level {chance(within.chance)}), against "
         f"{subject.dp(subject.attribute.dp.value)} over all rows.",
         f"That average covers {percent(within.share_assessed)} of the rows."
-        if within.share_assessed < 1
+        if percent(within.share_assessed) != "100%"
         else None,
         f"Left out for having no {column}: {counted(within.rows_unknown)}."
         if within.rows_unknown
         else None,
+    )
+
+
+def accuracy(subject: Subject) -> str | None:
+    """The spread of the error that a reviewer would ask about first."""
+    binary = subject.result.label_kind == "binary"
+    field, name = (
+        ("false_positive_rate", "false positive rate") if binary else ("mae", "mean error")
+    )
+    errors = {
+        group.name: getattr(group.accuracy, field)
+        for group in subject.attribute.groups
+        if group.accuracy and not group.small and getattr(group.accuracy, field) is not None
+    }
+    if len(errors) < 2:
+        return None
+    least, *_, most = sorted(errors, key=errors.__getitem__)
+    low, high = (
+        percent(errors[each], 1) if binary else amount(errors[each]) for each in (least, most)
+    )
+    return (
+        f"The {name} runs from {low} for {quoted(least)} to {high} for {quoted(most)}. "
+        "Accuracy is described, not tested, and plays no part in the verdict."
     )

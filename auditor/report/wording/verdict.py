@@ -15,27 +15,50 @@ def headline(result: AuditResult) -> str:
     """What the report's verdict means, for a reader with no statistics."""
     every = subjects(result)
     deciding = [each for each in every if each.attribute.verdict == result.verdict]
-    by = listed([each.name for each in deciding])
-    outputs = f"The model’s {result.score_kind}"
+    # An intersection decides the verdict only when it alone is flagged.
+    deciding = [each for each in deciding if len(each.attribute.columns) == 1] or deciding
+    groups = "the groups of " + listed([_in_words(each.attribute) for each in deciding])
+    outputs = f"model’s {result.score_kind}"
     if result.verdict == "flagged":
         return (
-            f"{outputs} differ by {by}. The difference is beyond this audit’s limits, "
-            "and too large to put down to chance."
+            f"The {outputs} differ between {groups}. The difference is beyond this audit’s "
+            "limits, and too large to put down to chance."
         )
     if result.verdict == "inconclusive":
         if all(each.attribute.needs_favourable for each in deciding):
             return (
-                f"Whether the difference by {by} is beyond this audit’s limits depends on "
-                f"whether {every[0].outcome('high')} is good or bad for the person, "
-                "which was not stated."
+                f"Whether the difference between {groups} is beyond this audit’s limits depends "
+                f"on whether {every[0].outcome('high')} is good or bad for the person, which was "
+                "not stated."
             )
         return (
-            f"These rows cannot show whether the model’s {result.score_kind} differ by {by} "
-            "by more than this audit’s limits. This is not a pass."
+            f"These rows cannot show whether the {outputs} differ between {groups} by more "
+            "than this audit’s limits. This is neither a pass nor a failure."
         )
     small = [name for each in deciding for name in each.attribute.too_small]
     exception = f", except for {names(small, 4)}, too small to tell" if small else ""
-    return f"{outputs} are within this audit’s limits by {by}{exception}."
+    return sentences(
+        f"Differences in the {outputs} between {groups} are within this audit’s limits{exception}.",
+        "Their combinations could not be cleared with these rows."
+        if every[-1].attribute.verdict == "inconclusive"
+        else None,
+    )
+
+
+def firmness(subject: Subject) -> str | None:
+    """How firm the verdict is, without the terms that the first page has yet to explain."""
+    attribute = subject.attribute
+    if attribute.verdict == "clear":
+        return None
+    if attribute.verdict == "inconclusive":
+        return _what_would_settle(subject)
+    if attribute.whole_interval_beyond:
+        return "Even the smallest difference that fits these rows is beyond a limit."
+    return "The best estimate is beyond a limit, but a difference within it also fits these rows."
+
+
+def _in_words(attribute: Attribute) -> str:
+    return names(attribute.columns) + " combined" * (len(attribute.columns) > 1)
 
 
 def reason(subject: Subject) -> str:
@@ -76,8 +99,8 @@ def _why_flagged(subject: Subject) -> str:
                 f"{subject.ratio_limit}."
             )
     if attribute.whole_interval_beyond:
-        which = "For at least one of these, the" if len(breaches) > 1 else "The"
-        return sentences(*breaches, f"{which} whole interval is beyond the limit.")
+        which = "At least one whole interval" if len(breaches) > 1 else "The whole interval"
+        return sentences(*breaches, f"{which} is beyond the limit, not only the estimate.")
     return sentences(
         *breaches,
         "The groups differ by more than chance, but only the estimate is beyond the limit: "
@@ -86,19 +109,29 @@ def _why_flagged(subject: Subject) -> str:
 
 
 def _why_inconclusive(subject: Subject) -> str:
-    attribute = subject.attribute
-    direction = rows = None
+    attribute, limit = subject.attribute, subject.result.settings.max_dp
+    lead = attribute.lead
     if attribute.needs_favourable:
         flagged = next(rule for rule in subject.rules if rule.flagged)
-        direction = (
-            f"The impact ratio is below the limit of {subject.ratio_limit} if "
-            f"{subject.outcome(flagged.favourable)} is favourable, but is not flagged the other "
-            "way. Say which applies with --favourable high or --favourable low."
+        why = (
+            f"An impact ratio is flagged as below {subject.ratio_limit} if "
+            f"{subject.outcome(flagged.favourable)} is favourable, but not the other way round."
         )
-    if attribute.rows_to_settle:
-        rows = f"About {counted(attribute.rows_to_settle)} in all would be likely to settle it."
-    unsettled = (
-        "No difference is both beyond a limit and more than chance, but one beyond a limit "
-        "cannot be ruled out."
+    elif lead.high > limit:
+        why = (
+            f"Nothing is flagged, but the DP distance between {names([lead.higher, lead.lower])} "
+            f"could be as much as {subject.dp(lead.high)}, above the limit of {subject.dp_limit}."
+        )
+    else:
+        why = "Nothing is flagged, but a difference beyond a limit cannot be ruled out."
+    return sentences(why, _what_would_settle(subject))
+
+
+def _what_would_settle(subject: Subject) -> str:
+    rows = subject.attribute.rows_to_settle
+    return sentences(
+        "Say which direction is good for the person, with --favourable high or --favourable low."
+        if subject.attribute.needs_favourable
+        else None,
+        f"About {counted(rows)} in all would be likely to settle it." if rows else None,
     )
-    return sentences(direction or unsettled, rows)
