@@ -118,7 +118,7 @@ class Document:
             # Its rows are measures, not groups, so it is never too long.
             section.tables["points"] = Placed(correction_tables.points(subject, correction))
             tables["movement"] = correction_tables.movement(subject, correction)
-            tables["accuracy_after"] = correction_tables.accuracy(correction)
+            tables["errors_after"], tables["binary_after"] = correction_tables.accuracy(correction)
             tables["other_groups"] = correction_tables.other_groups(subject, correction)
         for name, table in tables.items():
             if table and table.rows:

@@ -1,16 +1,17 @@
 """The Jinja environment of every page, with a house style's templates in front of ours."""
 
+import re
 from functools import cache
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from auditor.errors import InputError
 from auditor.report import numbers, text
 from auditor.version import VERSION
 
-_LONGEST_WORD = 18
+_LONGEST_NAME, _LONGEST_WORD = 36, 18
 
 
 def render_page(template: str, folder: str | None = None, /, **context: object) -> str:
@@ -59,7 +60,7 @@ def _environment(loader: jinja2.BaseLoader) -> jinja2.Environment:
         optimized=False,  # folding constants costs more than a page or two repays
     )
     environment.globals.update(numbers=numbers, text=text, version=VERSION, medium="screen")
-    environment.filters["breakable"] = _breakable
+    environment.filters.update(breakable=_breakable, whole_flags=_whole_flags)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 
@@ -72,7 +73,13 @@ def _harmless(value: object) -> object:
 
 
 def _breakable(name: str) -> str:
-    """Let a name with a very long word break anywhere, or it would push a table off the page."""
-    if max(map(len, name.split()), default=0) <= _LONGEST_WORD:
+    """Make a long name wrap, even within a word, or it would push a table off the page."""
+    if len(name) <= _LONGEST_NAME and all(len(word) <= _LONGEST_WORD for word in name.split()):
         return name
-    return Markup('<span class="anywhere">{}</span>').format(text.printable(name))
+    return Markup('<span class="long-name">{}</span>').format(text.printable(name))
+
+
+def _whole_flags(sentence: str) -> Markup:
+    """Keep a line from breaking after the dashes of an option such as --split."""
+    escaped = str(escape(_harmless(sentence)))
+    return Markup(re.sub(r"(?<= )--[a-z]+", r'<span class="whole">\g<0></span>', escaped))

@@ -11,6 +11,8 @@ def fixed(value: float | None, decimals: int = 3, *, signed: bool = False) -> st
     if value is None:
         return MISSING
     sign = "+" if signed and round(value, decimals) else ""
+    if abs(value) >= 1e10:
+        return f"{value:{sign}.3e}".replace("-", "−")
     return f"{value:{sign}z,.{decimals}f}".replace("-", "−")
 
 
@@ -47,14 +49,14 @@ def alike(
     values: Iterable[float | None], digits: int = 4, *, signed: bool = False
 ) -> Callable[[float | None], str]:
     """A writer that gives a column of amounts the same decimals, whatever their units."""
-    largest = max((abs(value) for value in values if value), default=1)
-    magnitude = math.floor(math.log10(largest))
+    sizes = [abs(value) for value in values if value]
+    magnitude = math.floor(math.log10(max(sizes, default=1)))
+    whole = magnitude <= -5 or all(size == round(size) for size in sizes)
 
     def write(value: float | None) -> str:
         if value and not -5 < magnitude < 10:
             return f"{value:{'+' * signed}.{digits - 1}e}".replace("-", "−")
-        decimals = max(0, digits - 1 - magnitude) if magnitude > -5 else 0
-        return fixed(value, decimals, signed=signed)
+        return fixed(value, 0 if whole else max(0, digits - 1 - magnitude), signed=signed)
 
     return write
 
@@ -79,7 +81,7 @@ def p_value(value: float | None, level: float) -> str:
 
 def chance(level: float | None) -> str:
     """The formula can pass 1 for a tiny group, but no DP distance can."""
-    return "1 or more" if level is not None and level >= 1 else fixed(level)
+    return fixed(level and min(level, 1))
 
 
 def span(low: float | None, high: float | None, write: Callable[[float], str] = fixed) -> str:

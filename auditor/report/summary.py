@@ -71,7 +71,11 @@ def _ratio(subject: Subject) -> Answer:
         _lowest_ratios(subject),
         [*lines, f"limit: at least {subject.ratio_limit}"] if rules else [],
         disparity.ratios(subject),
-        disparity.ratio_terms(subject),
+        sentences(
+            disparity.ratio_terms(subject),
+            "One person’s outcome would carry this ratio across the limit."
+            * any(subject.lowest(rule).one_person_crosses for rule in rules),
+        ),
     )
 
 
@@ -89,8 +93,13 @@ def _cost(subject: Subject, correction: CorrectionResult) -> Answer:
         lines,
         sentences(correction_wording.movement(correction), correction_wording.cost(correction)),
         sentences(
-            "This simulated correction has a strength α, from 0 (none) to 1 (full) and beyond.",
-            correction_wording.effect(subject, correction),
+            "This correction is simulated at strengths α from 0 (none) to 1 (full) and beyond. It is "
+            "measured on rows that it was not fitted on.",
+            correction_wording.effect(subject, correction, "There"),
+            f"It covers {len(correction.groups)} of the {len(subject.attribute.groups)} groups, "
+            f"with {percent(correction.share_covered)} of the rows."
+            if correction.other_groups
+            else None,
             correction_wording.ties(correction) if correction.ties == "keep" else None,
         ),
     )

@@ -34,7 +34,7 @@ def _input_lines(result: AuditResult) -> list[str]:
         lines.append(f"  {result.rows_calibrating:,} used only to fit the correction")
     if record.label and record.rows_without_label:
         lines.append(f"  {record.rows_without_label:,} without a label, left out of accuracy only")
-    if not record.label:
+    if not record.label and not any("--label" in note for note in record.notes):
         lines.append("No label, so accuracy is not measured. Give one with --label COL.")
     return lines + record.notes
 
@@ -45,7 +45,8 @@ def _attribute_lines(subject: Subject) -> list[str]:
     gaps = {"DP": lead, "Widest DP": attribute.dp} if subject.has_wider_pair else {"DP": lead}
     lines = [
         f"{name} {subject.dp(gap.value)} ({span(gap.low, gap.high, subject.dp)}), limit "
-        f"{subject.dp_limit}: {quoted(gap.higher)} higher than {quoted(gap.lower)}"
+        f"{subject.dp_limit}: {quoted(gap.higher)} "
+        f"{'higher than' if gap.value else 'level with'} {quoted(gap.lower)}"
         for name, gap in gaps.items()
     ]
     lines += [
@@ -74,5 +75,8 @@ def _correction_lines(subject: Subject) -> list[str]:
     if optimum.alpha != 1:
         firmness = "confirmed" if optimum.confirmed else "cannot be told from alpha = 1"
         lines.append(f"Best alpha {alpha(optimum.alpha)}: DP {subject.dp(optimum.dp)}, {firmness}")
-    holds = correction_wording.holds(subject, correction)
-    return [*lines, holds] if holds else lines
+    cautions = (
+        correction_wording.holds(subject, correction),
+        correction_wording.wild_scores(correction),
+    )
+    return [*lines, *filter(None, cautions)]

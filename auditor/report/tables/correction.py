@@ -5,7 +5,7 @@ from collections.abc import Callable
 from auditor.analysis.result import CorrectionResult, Point
 from auditor.report.numbers import MISSING, alike, alpha, chance, fixed, percent, span
 from auditor.report.subject import Subject
-from auditor.report.tables.disparity import accuracy_writers
+from auditor.report.tables.disparity import BINARY_WRITERS, AccuracyWriters, error_writers
 from auditor.report.tables.table import Row, Table
 from auditor.report.text import quoted, sentences
 from auditor.report.wording import correction as wording
@@ -30,7 +30,7 @@ def points(subject: Subject, correction: CorrectionResult) -> Table:
     named = _named_points(correction)
     every = named.values()
     mse = alike(point.mse for point in every)
-    moves = [point.mean_abs_change for point in every]
+    moves = [move for point in every for move in (point.mean_abs_change, point.mean_change)]
     size, signed = alike(moves, 3), alike(moves, 3, signed=True)
     measures: dict[str, Callable[[Point], str]] = {
         "Strength, α": lambda point: alpha(point.alpha),
@@ -79,7 +79,7 @@ def movement(subject: Subject, correction: CorrectionResult) -> Table:
     by_alpha = {point.alpha: point for point in _named_points(correction).values() if point.alpha}
     others = [point for strength, point in sorted(by_alpha.items()) if strength != 1]
     full = correction.full.groups
-    moves = [group.mean_abs_change for group in full]
+    moves = [move for group in full for move in (group.mean_abs_change, group.mean_change)]
     size, signed = alike(moves, 3), alike(moves, 3, signed=True)
     rows = [
         Row(
@@ -113,25 +113,30 @@ def movement(subject: Subject, correction: CorrectionResult) -> Table:
     )
 
 
-def accuracy(correction: CorrectionResult) -> Table | None:
+def accuracy(correction: CorrectionResult) -> tuple[Table | None, Table | None]:
+    """Errors in units, then the measures for a 0/1 label: together they are too wide for a page."""
     measured = {
         before.name: (before.accuracy, after.accuracy)
         for before, after in zip(correction.original.groups, correction.full.groups, strict=True)
         if before.accuracy and after.accuracy
     }
-    if not measured:
-        return None
-    writers = accuracy_writers([each for pair in measured.values() for each in pair])
-    rows = [
-        Row(name, [_change(write(before), write(after)) for write in writers.values()])
-        for name, (before, after) in measured.items()
-    ]
-    return Table(
-        "Accuracy before → after full correction",
-        "Held-out rows with a true outcome.",
-        ["Group", *writers],
-        rows,
-        "Closing the gap in scores can open gaps in error.",
+    in_units = error_writers([each for pair in measured.values() for each in pair])
+
+    def table(title: str, writers: AccuracyWriters, note: str) -> Table | None:
+        rows = [
+            Row(name, [_change(write(before), write(after)) for write in writers.values()])
+            for name, (before, after) in measured.items()
+        ]
+        if all(set(row.cells) == {MISSING} for row in rows):
+            return None
+        basis = "Held-out rows with a true outcome."
+        return Table(
+            f"{title} before → after full correction", basis, ["Group", *writers], rows, note
+        )
+
+    return (
+        table("Errors", in_units, "Closing the gap in scores can open gaps in error."),
+        table("Classification", BINARY_WRITERS, "Equal distributions do not make these equal."),
     )
 
 
@@ -152,7 +157,7 @@ def other_groups(subject: Subject, correction: CorrectionResult) -> Table | None
         for other in others
     ]
     return Table(
-        "Groups too small for the figures above",
+        "Groups too small for the before and after figures",
         "Held-out rows.",
         ["Group", "Rows", "DP before", "DP at α = 1", "Chance level"],
         rows,

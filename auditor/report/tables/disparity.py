@@ -4,12 +4,24 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from auditor.analysis.result import MIN_DESCRIBED_ROWS, Accuracy, Control, Gap, Ratio, RatioRule
-from auditor.report.numbers import MISSING, alike, amount, chance, fixed, p_value, percent, span
+from auditor.report.numbers import MISSING, alike, chance, fixed, p_value, percent, span
 from auditor.report.subject import Subject, ratio_of
 from auditor.report.tables.table import Row, Table
 from auditor.report.text import counted, names, quoted, sentences
 
 _MOST_PAIRS = 28  # every pair of eight groups
+
+# Each accuracy column's heading, and how to write it.
+AccuracyWriters = dict[str, Callable[[Accuracy], str]]
+_RATE_WRITERS: AccuracyWriters = {
+    "True positive rate": lambda each: percent(each.true_positive_rate, 1),
+    "False positive rate": lambda each: percent(each.false_positive_rate, 1),
+}
+BINARY_WRITERS: AccuracyWriters = {
+    "AUC": lambda each: fixed(each.auc),
+    "Calibration error": lambda each: fixed(each.calibration_error),
+    **_RATE_WRITERS,
+}
 
 
 def groups(subject: Subject) -> Table:
@@ -18,6 +30,7 @@ def groups(subject: Subject) -> Table:
     binary = subject.result.label_kind == "binary"
     rate = partial(percent, decimals=1)
     score = rate if subject.decisions else alike(group.mean for group in every)
+    median = alike(group.median for group in every)
     outcome = rate if binary else alike(group.label_mean for group in every)
     shows_size = bool(record.weight or record.id) and any(
         round(group.effective_size) != group.rows for group in every
@@ -30,7 +43,7 @@ def groups(subject: Subject) -> Table:
                 percent(group.share, 1),
                 fixed(group.effective_size, 0) if shows_size else "",
                 score(group.mean),
-                "" if subject.decisions else score(group.median),
+                "" if subject.decisions else median(group.median),
                 outcome(group.label_mean),
                 "reference"
                 if group.name == attribute.smd_reference
@@ -75,6 +88,7 @@ def _gap_reading(gap: Gap) -> str:
 def pairs(subject: Subject) -> Table:
     attribute = subject.attribute
     shown = attribute.pairs[:_MOST_PAIRS]
+    score = alike(gap.at for gap in shown)
     distance = alike((gap.wasserstein for gap in shown), 3)
     rows = [
         Row(
@@ -82,11 +96,7 @@ def pairs(subject: Subject) -> Table:
             [
                 gap.lower,
                 *_gap_cells(subject, gap),
-                *(
-                    ["", ""]
-                    if subject.decisions
-                    else [amount(gap.at, 5), distance(gap.wasserstein)]
-                ),
+                *(["", ""] if subject.decisions else [score(gap.at), distance(gap.wasserstein)]),
                 _gap_reading(gap),
             ],
             gap.flagged,
@@ -97,9 +107,9 @@ def pairs(subject: Subject) -> Table:
         f"Best established first, of {counted(attribute.pairs_compared, 'pair')} compared."
         if len(shown) > 1
         else None,
-        None
-        if subject.decisions
-        else "Mean distance is the Wasserstein-1 distance, in the scores’ own units.",
+        "Mean distance is Wasserstein-1, in the scores’ own units."
+        if not subject.decisions and any(gap.wasserstein is not None for gap in shown)
+        else None,
     )
     head = ["Higher group", "Lower group", *_GAP_HEAD, "Widest at", "Mean distance", "Reading"]
     words = {"Lower group", "Reading"}
@@ -163,20 +173,13 @@ def control(subject: Subject, within: Control) -> Table:
     )
 
 
-def accuracy_writers(
-    measured: Sequence[Accuracy | None],
-) -> dict[str, Callable[[Accuracy], str]]:
-    """Each accuracy column's heading, and how to write it with the same decimals throughout."""
-    errors = [each.mae for each in measured if each]
+def error_writers(measured: Sequence[Accuracy | None]) -> AccuracyWriters:
+    errors = [value for each in measured if each for value in (each.mae, each.bias)]
     bias, error = alike(errors, 3, signed=True), alike(errors, 3)
     return {
         "Bias": lambda each: bias(each.bias),
         "MAE": lambda each: error(each.mae),
         "Relative MSE": lambda each: fixed(each.relative_mse),
-        "AUC": lambda each: fixed(each.auc),
-        "Calibration error": lambda each: fixed(each.calibration_error),
-        "True positive rate": lambda each: percent(each.true_positive_rate, 1),
-        "False positive rate": lambda each: percent(each.false_positive_rate, 1),
     }
 
 
@@ -184,11 +187,10 @@ def accuracy(subject: Subject) -> Table | None:
     measured = {group.name: group.accuracy for group in subject.attribute.groups if group.accuracy}
     if not measured:
         return None
-    writers = accuracy_writers(list(measured.values()))
+    writers = error_writers(list(measured.values())) | BINARY_WRITERS
     if subject.decisions and subject.result.label_kind == "binary":
         # The other measures only restate these three for a 0/1 decision.
-        rates = {name: write for name, write in writers.items() if name.endswith("rate")}
-        writers = {"Wrong decisions": lambda each: percent(each.mae, 1), **rates}
+        writers = {"Wrong decisions": lambda each: percent(each.mae, 1), **_RATE_WRITERS}
     rows = [
         Row(name, [f"{each.rows:,}", *(write(each) for write in writers.values())])
         for name, each in measured.items()

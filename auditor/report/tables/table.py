@@ -51,4 +51,4 @@ class Table:
         if len(self.rows) > _LONGEST_IN_APPENDIX:
             note = f"The first {_LONGEST_IN_APPENDIX} of {len(self.rows):,}; report.json has all."
         rows = self.rows[:_LONGEST_IN_APPENDIX]
-        return replace(self, title=f"{self.title}: {subject_name}", rows=rows, note=note)
+        return replace(self, title=f"{self.title} ({subject_name})", rows=rows, note=note)

@@ -51,7 +51,7 @@ def design(subject: Subject, correction: CorrectionResult) -> str:
     )
 
 
-def effect(subject: Subject, correction: CorrectionResult) -> str:
+def effect(subject: Subject, correction: CorrectionResult, where: str = "On held-out rows") -> str:
     before, after, level = correction.original.dp, correction.full.dp, chance(correction.chance)
     if max(before, after) <= correction.chance:
         reading = f"; both are within the {level} that chance alone can leave"
@@ -59,7 +59,7 @@ def effect(subject: Subject, correction: CorrectionResult) -> str:
         side = "within" if after <= correction.chance else "above"
         reading = f", {side} the {level} that chance alone can leave"
     return (
-        f"On held-out rows, a full correction (α = 1) takes the DP distance from "
+        f"{where}, a full correction (α = 1) takes the DP distance from "
         f"{subject.dp(before)} to {subject.dp(after)}{reading}."
     )
 
@@ -74,7 +74,7 @@ def movement(correction: CorrectionResult) -> str:
             f": down {amount(-changes[down])} for {quoted(down)} and up {amount(changes[up])} "
             f"for {quoted(up)}"
         )
-    return f"Giving every group the same spread of scores {moved}."
+    return f"Giving every group the same distribution of scores {moved}."
 
 
 def cost(correction: CorrectionResult) -> str:
@@ -184,26 +184,33 @@ def ties(correction: CorrectionResult) -> str | None:
     return None
 
 
-def notes(correction: CorrectionResult) -> list[str]:
-    """The small print that applies."""
-    optimum = correction.optimum
-    found = [
+def wild_scores(correction: CorrectionResult) -> str | None:
+    if not correction.wild_scores:
+        return None
+    return (
+        f"The fit left aside {counted(correction.wild_scores, 'calibration score')} far from all "
+        "the others. Check the input for errors."
+    )
+
+
+def small_print(correction: CorrectionResult) -> str:
+    optimum, beyond = correction.optimum, correction.rows_beyond_range
+    return sentences(
         ties(correction),
-        correction.rows_beyond_range
-        and "Scores beyond the calibrated range took the end value: "
-        f"{counted(correction.rows_beyond_range)}.",
-        correction.wild_scores
-        and f"The fit left aside {counted(correction.wild_scores, 'calibration score')} far from "
-        "all the others. Check the input for errors.",
-        optimum.reversed_share
-        and f"Above α = 1 the blend overshoots: at α = {alpha(optimum.alpha)}, "
-        f"{percent(optimum.reversed_share)} of the rows change places within their own group.",
-        (correction.scan_error or correction.scan_error_above_1)
-        and f"The scan’s curve is drawn from a summary, and is off by at most "
+        f"Scores beyond the calibrated range took the end value: {counted(beyond)}."
+        if beyond
+        else None,
+        f"Above α = 1 the blend overshoots: at α = {alpha(optimum.alpha)}, "
+        f"{percent(optimum.reversed_share)} of the rows change places within their own group."
+        if optimum.reversed_share
+        else None,
+        "The scan’s curve is drawn from a summary, and is off by at most "
         f"{amount(correction.scan_error, 2)} up to α = 1 and "
-        f"{amount(correction.scan_error_above_1, 2)} above it. The named points are exact.",
-        correction.holds is None
-        and "A random split cannot show whether a correction survives drift. To test that on "
-        "later data, use --split or --using.",
-    ]
-    return [note for note in found if isinstance(note, str)]
+        f"{amount(correction.scan_error_above_1, 2)} above it. The named points are exact."
+        if correction.scan_error or correction.scan_error_above_1
+        else None,
+        "A random split cannot show whether a correction survives drift; --split or --using can "
+        "test it on later data."
+        if correction.holds is None
+        else None,
+    )

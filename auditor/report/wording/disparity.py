@@ -19,7 +19,7 @@ def event(subject: Subject) -> str:
     at = subject.attribute.lead.at
     if subject.decisions:
         return "get a decision of 1"
-    return "score above the point of widest gap" if at is None else f"score above {amount(at, 5)}"
+    return "score above the point of widest gap" if at is None else f"score above {amount(at, 4)}"
 
 
 def gap(subject: Subject) -> str:
@@ -184,8 +184,8 @@ def ratio_curve(subject: Subject, curve: RatioCurve) -> str:
                 "scores are favourable"
             )
     return (
-        f"Across the cutoffs drawn, the lowest ratio runs {', and '.join(parts)}; the limit is "
-        f"{subject.ratio_limit}."
+        f"Across these cutoffs, the lowest ratio runs {', and '.join(parts)}. Towards the ends it "
+        "rests on few rows, and only the audit’s own cutoff is tested."
     )
 
 

@@ -4,11 +4,23 @@ from auditor.analysis.result import Attribute, AuditResult
 from auditor.report.subject import Subject, subjects
 from auditor.report.text import counted, listed, names, quoted, sentences
 
+_NAMED_IN_A_VERDICT = 4
+
 
 def label(attribute: Attribute) -> str:
     if attribute.verdict == "clear" and attribute.too_small:
-        return f"clear, except for {names(attribute.too_small, 4)}, too small to tell"
+        small = names(attribute.too_small, _NAMED_IN_A_VERDICT)
+        return f"clear, except for {small}, too small to tell"
     return attribute.verdict
+
+
+def overall(result: AuditResult) -> str:
+    excepted = result.verdict == "clear" and _excepted(result)
+    return "clear, except for small groups" if excepted else result.verdict
+
+
+def _excepted(result: AuditResult) -> list[str]:
+    return [name for each in result.attributes if len(each.columns) == 1 for name in each.too_small]
 
 
 def headline(result: AuditResult) -> str:
@@ -17,28 +29,30 @@ def headline(result: AuditResult) -> str:
     deciding = [each for each in every if each.attribute.verdict == result.verdict]
     # An intersection decides the verdict only when it alone is flagged.
     deciding = [each for each in deciding if len(each.attribute.columns) == 1] or deciding
-    groups = "the groups of " + listed([_in_words(each.attribute) for each in deciding])
+    by = "by " + listed([_in_words(each.attribute) for each in deciding])
     outputs = f"model’s {result.score_kind}"
     if result.verdict == "flagged":
         return (
-            f"The {outputs} differ between {groups}. The difference is beyond this audit’s "
+            f"The {outputs} differ {by}. The difference is beyond this audit’s "
             "limits, and too large to put down to chance."
         )
     if result.verdict == "inconclusive":
         if all(each.attribute.needs_favourable for each in deciding):
             return (
-                f"Whether the difference between {groups} is beyond this audit’s limits depends "
+                f"Whether the difference {by} is beyond this audit’s limits depends "
                 f"on whether {every[0].outcome('high')} is good or bad for the person, which was "
                 "not stated."
             )
         return (
-            f"These rows cannot show whether the {outputs} differ between {groups} by more "
+            f"These rows cannot show whether the {outputs} differ {by} by more "
             "than this audit’s limits. This is neither a pass nor a failure."
         )
-    small = [name for each in deciding for name in each.attribute.too_small]
-    exception = f", except for {names(small, 4)}, too small to tell" if small else ""
+    small = _excepted(result)
+    exception = (
+        f", except for {names(small, _NAMED_IN_A_VERDICT)}, too small to tell" if small else ""
+    )
     return sentences(
-        f"Differences in the {outputs} between {groups} are within this audit’s limits{exception}.",
+        f"Differences in the {outputs} {by} are within this audit’s limits{exception}.",
         "Their combinations could not be cleared with these rows."
         if every[-1].attribute.verdict == "inconclusive"
         else None,
@@ -72,7 +86,9 @@ def reason(subject: Subject) -> str:
     return sentences(
         "For the groups large enough to tell, the DP distance is within the limit of "
         f"{subject.dp_limit} even allowing for chance{ratios if subject.rules else ''}.",
-        f"Too small to tell: {names(attribute.too_small)}." if attribute.too_small else None,
+        f"Too small to tell: {names(attribute.too_small, 30)}."
+        if len(attribute.too_small) > _NAMED_IN_A_VERDICT
+        else None,
     )
 
 
