@@ -16,7 +16,7 @@ _MAX_THREADS = 8
 def map_large(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
     """`work` on each item, in order. `rows` is their size in all."""
     items = list(items)
-    if rows < _WORTHWHILE_ROWS * len(items):
+    if len(items) < 2 or rows < _WORTHWHILE_ROWS * len(items):
         return [work(item) for item in items]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
         return list(pool.map(work, items))

@@ -14,7 +14,7 @@ from auditor.arrays import Floats, Ints, Keys, Mask
 from auditor.data.sample import UNKNOWN, Factor, Sample
 from auditor.parallel import map_large
 from auditor.stats.distribution import Distribution
-from auditor.stats.ordering import lexical_order
+from auditor.stats.ordering import lexical_order, rough_order
 from auditor.stats.precision import Precision
 
 
@@ -50,15 +50,28 @@ class Rows:
         columns = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: column for name, column in columns.items() if column is not None}
 
-    def take(self, rows: Ints) -> Rows:
+    def take(self, rows: Ints | slice) -> Rows:
         taken: dict[str, Any] = {name: column[rows] for name, column in self._columns().items()}
         return replace(self, **taken)
 
     def where(self, chosen: Mask) -> Rows:
         return self.take(np.flatnonzero(chosen))
 
-    def in_fixed_order(self) -> Rows:
-        return self.take(lexical_order(list(self._columns().values())))
+    def in_fixed_order(self, rows: Ints) -> Rows:
+        """The chosen rows, sorted by every column."""
+        order, blocks = rough_order(self.scores[rows])
+        rows = rows[order]
+        del order
+        ordered: list[Any] = [np.empty(len(rows), own.dtype) for own in self._columns().values()]
+
+        def settle(block: slice) -> None:
+            columns = list(self.take(rows[block])._columns().values())
+            order = lexical_order(columns)
+            for target, column in zip(ordered, columns, strict=True):
+                target[block] = column[order]
+
+        map_large(settle, blocks, len(rows))
+        return replace(self, **dict(zip(self._columns(), ordered, strict=True)))
 
     def labelled(self) -> Ints | slice:
         """An index of the rows that have a label."""
@@ -124,9 +137,7 @@ def split_by(rows: Rows, factor: Factor) -> tuple[list[GroupRows], Rows]:
     members, names = members_by_code(factor.codes, len(factor.groups)), factor.names
 
     def group(code: int) -> GroupRows:
-        return GroupRows(
-            names[code], factor.groups[code], rows.take(members(code)).in_fixed_order()
-        )
+        return GroupRows(names[code], factor.groups[code], rows.in_fixed_order(members(code)))
 
     groups = map_large(group, range(len(names)), len(factor.codes))
-    return groups, rows.take(members(len(names))).in_fixed_order()
+    return groups, rows.in_fixed_order(members(len(names)))

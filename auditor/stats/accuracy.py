@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auditor.arrays import Floats
+from auditor.stats.blocks import summed_in_blocks
 from auditor.stats.distribution import Distribution
 from auditor.stats.moments import total, total_weight
 
@@ -21,10 +22,13 @@ class Differences(NamedTuple):
 
 
 def differences(values: Floats, targets: Floats, weights: Floats | None) -> Differences:
-    gaps = values - targets
-    signed, squared = total(weights, gaps), total(weights, gaps, gaps)
-    absolute = total(weights, np.abs(gaps, out=gaps))
-    return Differences(total_weight(gaps, weights), signed, absolute, squared)
+    def sums(values: Floats, targets: Floats, weights: Floats | None) -> Differences:
+        gaps = values - targets
+        signed, squared = total(weights, gaps), total(weights, gaps, gaps)
+        absolute = total(weights, np.abs(gaps, out=gaps))
+        return Differences(total_weight(gaps, weights), signed, absolute, squared)
+
+    return Differences(*summed_in_blocks(sums, values, targets, weights).tolist())
 
 
 class Classes(NamedTuple):

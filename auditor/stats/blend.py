@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from auditor.arrays import Floats
+from auditor.arrays import Floats, Ints
+from auditor.stats.blocks import blocks, summed_in_blocks
 from auditor.stats.distribution import Distribution, is_sorted
 from auditor.stats.moments import total
 from auditor.stats.ordering import lexical_order
@@ -36,7 +38,9 @@ class Bounds(NamedTuple):
 def blend(original: Floats, corrected: Floats, alpha: float, bounds: Bounds) -> Floats:
     if alpha in (0, 1):
         return corrected if alpha else original
-    mixed = _mix(original, corrected, alpha)
+    mixed = np.empty(len(original))
+    for block in blocks(len(mixed)):
+        mixed[block] = _mix(original[block], corrected[block], alpha)
     return mixed.clip(*bounds, out=mixed) if alpha > 1 else mixed
 
 
@@ -68,13 +72,8 @@ class Ladder(NamedTuple):
 
     @classmethod
     def of(cls, ascending: Floats, corrected: Floats, weights: Floats | None) -> Ladder:
-        """Only tied scores can be out of order, through their draws."""
-        if is_sorted(corrected):
-            return cls(ascending, corrected, weights)
-        if weights is None:
-            return cls(ascending, np.sort(corrected), None)
-        order = lexical_order([ascending, corrected])
-        return cls(ascending, corrected[order], weights[order])
+        order = ladder_order(ascending, corrected)
+        return cls(ascending, corrected[order], None if weights is None else weights[order])
 
     def at_levels(self, levels: Floats) -> Ladder:
         """The rows at these quantiles, equally weighted."""
@@ -110,17 +109,29 @@ class Ladder(NamedTuple):
         return mixed
 
     def reversed_share(self, alphas: Floats, bounds: Bounds) -> Floats:
-        """At each α, the share of rows that end above a row they were below, or the reverse."""
+        """`reversed_share` at each α. Up to 1 the order is certain."""
         shares = np.zeros(len(alphas))
-        blends = self.blends(alphas[alphas > 1], bounds)
-        overtaken = blends < np.maximum.accumulate(blends, axis=1)
-        overtaking = blends > np.minimum.accumulate(blends[:, ::-1], axis=1)[:, ::-1]
-        moved = overtaken | overtaking
-        weights = self.weights
-        shares[alphas > 1] = (
-            moved.mean(axis=1) if weights is None else (moved * weights).sum(axis=1) / weights.sum()
-        )
+        shares[alphas > 1] = reversed_share(self.blends(alphas[alphas > 1], bounds), self.weights)
         return shares
+
+
+def ladder_order(ascending: Floats, corrected: Floats) -> Ints | slice:
+    """The order that makes a `Ladder`. Only tied scores can be out of it, through their draws."""
+    if is_sorted(corrected):
+        return slice(None)
+    moved = np.flatnonzero(np.sort(corrected) != corrected)
+    order = np.arange(len(corrected))
+    order[moved] = moved[lexical_order([ascending[moved], corrected[moved]])]
+    return order
+
+
+def reversed_share(blended: Floats, weights: Floats | None) -> Floats:
+    """The share of a ladder's rows that end above a row they were below, or the reverse."""
+    moved = blended < np.maximum.accumulate(blended, axis=-1)
+    moved |= blended > np.minimum.accumulate(blended[..., ::-1], axis=-1)[..., ::-1]
+    if weights is None:
+        return np.asarray(np.count_nonzero(moved, axis=-1) / moved.shape[-1])
+    return np.asarray((moved * weights).sum(axis=-1) / weights.sum())
 
 
 def squared_error_along(
@@ -135,6 +146,18 @@ def squared_error_along(
 
     A row's error is a parabola in α until it reaches a bound, and constant from there.
     """
+    sums = partial(_squared_errors, alphas, bounds)
+    return np.maximum(summed_in_blocks(sums, original, corrected, targets, weights), 0)
+
+
+def _squared_errors(
+    alphas: Floats,
+    bounds: Bounds,
+    original: Floats,
+    corrected: Floats,
+    targets: Floats,
+    weights: Floats | None,
+) -> Floats:
     start, step = original - targets, corrected - original
     curve = (
         total(weights, start, start)
@@ -154,4 +177,4 @@ def squared_error_along(
 
     curve += since_clipped((bound - targets[hit]) ** 2 - start**2)
     curve -= 2 * alphas * since_clipped(start * step) + alphas**2 * since_clipped(step**2)
-    return np.maximum(curve, 0)
+    return curve

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auditor.arrays import Floats
+from auditor.stats.blocks import summed_in_blocks
 
 
 def total(weights: Floats | None, *factors: Floats) -> float:
@@ -31,10 +32,13 @@ def moments(values: Floats, weights: Floats | None) -> Moments:
     weight = total_weight(values, weights)
     # Measured from a value in the sample, so that a constant has a variance of exactly 0.
     centre = float(values[len(values) // 2])
-    offsets = values - centre
-    shift = total(weights, offsets) / weight
-    variance = total(weights, offsets, offsets) / weight - shift**2
-    return Moments(weight, centre + shift, max(variance, 0.0))
+
+    def sums(values: Floats, weights: Floats | None) -> tuple[float, float]:
+        offsets = values - centre
+        return total(weights, offsets), total(weights, offsets, offsets)
+
+    shift, square = (summed_in_blocks(sums, values, weights) / weight).tolist()
+    return Moments(weight, centre + shift, max(square - shift**2, 0.0))
 
 
 def pooled_moments(parts: Iterable[Moments]) -> Moments:

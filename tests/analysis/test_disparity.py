@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from scipy.stats import ks_2samp
 
+from auditor.analysis.rows import Rows
 from auditor.errors import InputError
-from tests.samples import audit, decisions, stack
+from tests.samples import audit, decisions, sample, stack
 
 RNG = np.random.default_rng
 
@@ -157,3 +158,14 @@ def test_standardised_mean_difference_and_its_reference():
     assert [g.smd for g in named.groups] == pytest.approx([0, -cohens_d])
     with pytest.raises(InputError, match="Did you mean 'male'"):
         first(*stack(male=a, other=b), reference=("mael",))
+
+
+@pytest.mark.parametrize("decimals", [0, 3, 15])
+def test_large_groups_are_sorted_block_by_block_as_lexsort_would(decimals):
+    rng = RNG(0)
+    scores = (1e6 * (rng.random(300_000) < 0.5) + rng.normal(size=300_000)).round(decimals)
+    labels = rng.normal(size=300_000).round(1)
+    rows = Rows.of(sample(scores, ["a"], labels=labels)).in_fixed_order(np.arange(300_000))
+    order = np.lexsort((labels, scores))
+    assert (rows.scores == scores[order]).all()
+    assert (rows.labels == labels[order]).all()

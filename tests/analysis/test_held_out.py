@@ -21,7 +21,10 @@ def shifted(rows, seed=0, gap=1.0, spread=1.0):
 
 def drifted(seed, old_gap=2, **drift):
     """4,000 rows to calibrate on, then 4,000 from a population that may have moved."""
-    old, new = shifted(2000, seed, gap=old_gap), shifted(2000, seed + 1000, **({"gap": old_gap} | drift))
+    old, new = (
+        shifted(2000, seed, gap=old_gap),
+        shifted(2000, seed + 1000, **({"gap": old_gap} | drift)),
+    )
     scores, groups = (np.concatenate(column) for column in zip(old, new, strict=True))
     return correction(scores, groups, calibrates=np.arange(8000) < 4000)
 

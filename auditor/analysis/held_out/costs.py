@@ -84,7 +84,7 @@ def _auc_curve(groups: Sequence[HeldOut], scanner: Scanner, alphas: Floats) -> l
             if not len(rows):
                 continue
             own = pick(group.rows.weights, rows)
-            ladder = Ladder.of(group.rows.scores[rows], group.corrected[rows], own)
+            ladder = Ladder(group.rows.scores[rows], group.corrected[rows], own)
             thin = ladder.thinned(scanner.rungs)
             blends.append(thin.blends(alphas, scanner.bounds))
             even = np.full(

@@ -13,7 +13,7 @@ from auditor.analysis.ratios import favourable_rates, lowest_ratio, ratios_to_hi
 from auditor.analysis.result import MIN_DESCRIBED_ROWS, GroupChange, Point
 from auditor.parallel import map_large
 from auditor.stats.accuracy import Classes, Differences, differences
-from auditor.stats.blend import Bounds, blend, count_clipped
+from auditor.stats.blend import Bounds, blend, count_clipped, reversed_share
 from auditor.stats.distances import WidestGap, widest_gap
 from auditor.stats.distribution import Distribution
 from auditor.stats.moments import ratio
@@ -107,7 +107,8 @@ def _effect(group: HeldOut, alpha: float, bounds: Bounds, context: Context) -> _
     rows = group.rows
     blended = blend(rows.scores, group.corrected, alpha, bounds)
     was_high, is_high = context.is_high(rows.scores), context.is_high(blended)
-    clipped = count_clipped(rows.scores, group.corrected, alpha, bounds)
+    at_bound = np.flatnonzero((blended == bounds.low) | (blended == bounds.high))
+    clipped = count_clipped(rows.scores[at_bound], group.corrected[at_bound], alpha, bounds)
     return _Effect(
         blended=Distribution.of(blended, rows.weights),
         change=differences(blended, rows.scores, rows.weights),
@@ -115,7 +116,7 @@ def _effect(group: HeldOut, alpha: float, bounds: Bounds, context: Context) -> _
         crossed_up=rows.count_where(is_high > was_high),
         crossed_down=rows.count_where(is_high < was_high),
         clipped=round(clipped * rows.count() / len(blended)),
-        reversed_share=float(group.ladder.reversed_share(np.array([alpha]), bounds)[0]),
+        reversed_share=float(reversed_share(blended, rows.weights)) if alpha > 1 else 0.0,
     )
 
 

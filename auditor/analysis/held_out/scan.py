@@ -12,8 +12,9 @@ from auditor.stats.distances import widest_gap_by_row
 # In thousandths, so that 0 and 1 are exactly on the grid.
 _STEP, _FIRST_END, _EXTENSION, _LAST_END = 10, 1_500, 500, 3_000
 _MIN_RUNGS, _MAX_RUNGS, _RUNGS_IN_ALL = 256, 2_048, 16_384
-# Blends are taken a few at a time, so that they stay in the processor's cache.
-_VALUES_AT_ONCE = 40_000
+# Blends are taken a few at a time, so that they stay in the processor's cache, but enough of
+# them that NumPy's overhead for each group does not take over.
+_VALUES_AT_ONCE, _VALUES_A_GROUP = 40_000, 2_000
 
 
 class Scanner:
@@ -31,7 +32,8 @@ class Scanner:
             )
 
         values = len(alphas) * sum(len(ladder.original) for ladder in self.ladders)
-        batches = np.array_split(alphas, min(-(-values // _VALUES_AT_ONCE), len(alphas)))
+        at_once = max(_VALUES_AT_ONCE, _VALUES_A_GROUP * len(self.ladders))
+        batches = np.array_split(alphas, min(-(-values // at_once), len(alphas)))
         return np.concatenate(map_large(measure, batches, values))
 
     def search(self, include: Sequence[float]) -> dict[float, float]:

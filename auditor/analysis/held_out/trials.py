@@ -12,7 +12,7 @@ from auditor.arrays import Floats, Mask
 from auditor.correction.fitted import Calibration, FittedCorrection, FittedGroup
 from auditor.parallel import map_large
 from auditor.stats.barycenter import tame_rows
-from auditor.stats.blend import Ladder
+from auditor.stats.blend import Ladder, ladder_order
 from auditor.stats.distribution import Distribution
 
 MAX_SPLITS = 20
@@ -24,14 +24,17 @@ class NoCorrection(Exception):
 
 
 class HeldOut(NamedTuple):
-    """One group's held-out rows."""
+    """One group's held-out rows, in ascending order of both their scores."""
 
     rows: Rows
-    corrected: Floats  # row for row
-    ladder: Ladder
+    corrected: Floats
     fitted: FittedGroup
     rows_drawn: int
     rows_beyond_range: int
+
+    @property
+    def ladder(self) -> Ladder:
+        return Ladder(self.rows.scores, self.corrected, self.rows.weights)
 
     def noise(self) -> float:
         """Σ 1/n over the two samples whose chance differences the held-out DP picks up."""
@@ -139,8 +142,8 @@ def _apply(
             return None
         chance = generators[index] if rows.keys is None else rows.keys
         values, drawn, beyond = correction.correct(calibrated, rows.scores, chance)
-        ladder = Ladder.of(rows.scores, values, rows.weights)
-        return HeldOut(rows, values, ladder, calibrated, drawn, beyond)
+        order = ladder_order(rows.scores, values)
+        return HeldOut(rows.take(order), values[order], calibrated, drawn, beyond)
 
     applied = map_large(apply, range(len(groups)), _size(groups))
     named = zip(groups, applied, strict=True)

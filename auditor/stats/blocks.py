@@ -1,0 +1,26 @@
+"""Row-wise arithmetic a block at a time, so that its temporary arrays stay in the cache."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from auditor.arrays import Floats
+
+BLOCK_ROWS = 65_536
+
+
+def blocks(rows: int) -> list[slice]:
+    return [slice(start, start + BLOCK_ROWS) for start in range(0, max(rows, 1), BLOCK_ROWS)]
+
+
+def summed_in_blocks(
+    sums: Callable[..., Sequence[float] | Floats], *columns: Floats | None
+) -> Floats:
+    """Add up `sums(*columns)` over blocks of rows. Any column but the first may be None."""
+    first = columns[0]
+    parts = [
+        sums(*(None if column is None else column[block] for column in columns))
+        for block in blocks(0 if first is None else len(first))
+    ]
+    totals: Floats = np.array(parts).sum(axis=0)
+    return totals
