@@ -24,7 +24,8 @@ def main(peer_python: str) -> None:
             with_pdf = timed([AUDIT, "report", file, "--out", out])
             peer = timed([peer_python, Path(__file__).with_name("peer.py"), file])
             print(
-                f"| {rows:,} rows, {groups} groups | {peer.seconds:.2f} s, {peer.megabytes:,.0f} MB "
+                f"| {rows:,} rows, {groups} groups "
+                f"| {peer.seconds:.2f} s, {peer.megabytes:,.0f} MB "
                 f"| {ours.seconds:.2f} s, {ours.megabytes:,.0f} MB "
                 f"| {peer.seconds / ours.seconds:.1f} | {with_pdf.seconds:.2f} s |",
                 flush=True,
