@@ -93,8 +93,8 @@ def _cost(subject: Subject, correction: CorrectionResult) -> Answer:
         lines,
         sentences(correction_wording.movement(correction), correction_wording.cost(correction)),
         sentences(
-            "This correction is simulated at strengths α from 0 (none) to 1 (full) and beyond. It is "
-            "measured on rows that it was not fitted on.",
+            "This correction is simulated at strengths α from 0 (none) to 1 (full) and beyond. "
+            "It is measured on rows that it was not fitted on.",
             correction_wording.effect(subject, correction, "There"),
             f"It covers {len(correction.groups)} of the {len(subject.attribute.groups)} groups, "
             f"with {percent(correction.share_covered)} of the rows."

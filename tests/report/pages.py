@@ -1,0 +1,19 @@
+"""Reading a rendered page the way a person would."""
+
+import base64
+import html
+import re
+
+
+def visible_text(page):
+    body = page[page.index("<main>") : page.index("</main>")]
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+
+
+def first_page(page):
+    return visible_text(page[: page.index('<div class="guide">')] + "</main>")
+
+
+def chart_sources(page):
+    found = re.findall(r'<img src="data:image/svg\+xml;base64,([^"]+)"', page)
+    return [base64.b64decode(encoded).decode() for encoded in found]

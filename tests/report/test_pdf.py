@@ -1,0 +1,86 @@
+import io
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from msgspec import structs
+from pypdf import PdfReader
+
+from auditor.analysis.storage import to_json
+from auditor.report.document import Document
+from auditor.report.html import markup
+from auditor.report.pdf import load_weasyprint, render_pdf
+
+pytestmark = pytest.mark.skipif(load_weasyprint() is None, reason="Pango is not installed")
+
+
+def read_pdf(result, **settings):
+    result = structs.replace(result, settings=structs.replace(result.settings, **settings))
+    return PdfReader(io.BytesIO(render_pdf(result)))
+
+
+@pytest.fixture(scope="module")
+def pdf(audited):
+    return read_pdf(audited("plain"))
+
+
+def test_it_is_tagged_archival_and_carries_its_figures(pdf, audited):
+    assert pdf.root_object["/MarkInfo"]["/Marked"]
+    assert "/StructTreeRoot" in pdf.root_object
+    assert b'pdfaid:part="3"' in pdf.root_object["/Metadata"].get_data()
+    assert pdf.attachments["report.json"] == [to_json(audited("plain"))]
+
+
+def test_fonts_are_embedded_and_charts_are_vectors(pdf):
+    for page in pdf.pages:
+        assert not page.images
+        for font in page["/Resources"]["/Font"].values():
+            descriptor = font.get_object()["/DescendantFonts"][0]["/FontDescriptor"]
+            assert any(key.startswith("/FontFile") for key in descriptor)
+
+
+def test_it_is_short_numbered_and_bookmarked(pdf):
+    count = len(pdf.pages)
+    assert count <= 10
+    for number, page in enumerate(pdf.pages, 1):
+        assert f"Page {number} of {count}" in page.extract_text()
+    assert "2 Results by group" in [mark.title for mark in pdf.outline[1] if hasattr(mark, "title")]
+    assert "Test-Achats" in pdf.pages[0].extract_text()
+
+
+def test_the_paper_can_be_letter(pdf, audited):
+    assert round(pdf.pages[0].mediabox.width) == 595
+    assert read_pdf(audited("constant"), paper="letter").pages[0].mediabox.width == 612
+
+
+def test_long_tables_repeat_their_header_and_stay_within_the_margins(audited):
+    page = markup(Document(audited("many_groups")), "pdf")
+    header_rows = 0
+    for laid_out in load_weasyprint().HTML(string=page).render().pages:
+        sheet = laid_out._page_box
+        for box in sheet.children[0].descendants():
+            if getattr(box, "text", "").strip():
+                assert box.position_x + box.width <= sheet.content_box_x() + sheet.width + 1
+            header_rows += box.element_tag == "thead"
+    assert header_rows > page.count("<thead>")
+
+
+def test_a_house_style_cannot_make_it_fetch_anything(audited, tmp_path):
+    requests = []
+
+    class Recorder(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Recorder) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        (tmp_path / "report.html").write_text(
+            f'<html lang="en"><link rel="stylesheet" href="{url}/a.css">'
+            f'<link rel="attachment" href="{url}/b.txt"><img src="{url}/c.png" alt="Logo">Ours'
+        )
+        text = read_pdf(audited("constant"), templates=str(tmp_path)).pages[0].extract_text()
+        server.shutdown()
+    assert "Ours" in text
+    assert requests == []
