@@ -6,6 +6,7 @@ Arrow's own conversions import pandas, which takes longer than auditing a small 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,11 @@ def _bits(buffer: pa.Buffer, array: pa.Array) -> Mask:
 def to_mask(array: pa.Array) -> Mask:
     """A boolean array that has no nulls."""
     return _bits(array.buffers()[1], array) if len(array) else np.zeros(0, np.bool_)
+
+
+def from_mask(mask: Mask) -> pa.Array:
+    bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
+    return pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits])
 
 
 def copy_into(target: NDArray[Any], chunks: Sequence[pa.Array], null: float) -> None:
@@ -96,7 +102,9 @@ def as_text(array: pa.Array) -> pa.Array:
     if pa.types.is_floating(array.type):
         numbers = to_floats([array])
         if np.all((numbers == numbers.round()) & (abs(numbers) < 2**63) | np.isnan(numbers)):
-            array = pa.array(numbers, from_pandas=True).cast(pa.int64())
+            known = from_mask(~np.isnan(numbers)).buffers()[1]
+            whole = pa.py_buffer(np.nan_to_num(numbers).astype(np.int64))
+            array = pa.Array.from_buffers(pa.int64(), len(numbers), [known, whole])
         else:
             array = compute("replace_substring", array.cast(pa.string()), "nan", "")
     if isinstance(array.type, pa.BaseExtensionType):  # such as UUIDs
@@ -108,7 +116,7 @@ def as_text(array: pa.Array) -> pa.Array:
 
 @dataclass(frozen=True)
 class Coded:
-    """A column as its spellings, so that each is examined once. A spelling may be listed twice."""
+    """A column as its spellings, so that each is examined once."""
 
     spellings: pa.Array
     codes: Ints
@@ -132,7 +140,19 @@ class Coded:
         copy_into(codes, [chunk.indices for chunk in chunks], null)
         if column.null_count:
             spellings = pa.concat_arrays([spellings, text_array([""])])
-        return cls(spellings, codes)
+        return cls(spellings, codes)._without_unused()
+
+    def _without_unused(self) -> "Coded":
+        """A filtered frame still lists the categories that it has lost."""
+        present = self.counts > 0
+        if present.all():
+            return self
+        renumbered = (np.cumsum(present) - 1).astype(self.codes.dtype)
+        return Coded(self.spellings.filter(from_mask(present)), renumbered[self.codes])
+
+    @cached_property
+    def counts(self) -> Ints:
+        return tally(self.codes, len(self.spellings))
 
     @classmethod
     def joined(cls, pieces: Sequence["Coded"]) -> "Coded":

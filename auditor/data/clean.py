@@ -95,7 +95,8 @@ def clean_piece(
     """Clean the columns that `uses_of` lists. They leave `columns` one by one, to free memory."""
     numbers, categories, persons, found_positive = {}, {}, None, False
     role_of = {roles.prediction: "prediction", roles.label: "label", roles.weight: "weight"}
-    for name in list(columns):
+    # Categories shrink as they are cleaned, which makes room for copying the numbers.
+    for name in sorted(columns, key=lambda name: name in role_of):
         with blaming(name, locate):
             if name in role_of:
                 numbers[name], found = _numbers(

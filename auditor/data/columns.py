@@ -95,15 +95,13 @@ def _factor(
     locate: Locate,
     notes: list[str],
 ) -> Factor:
-    size = len(coded.spellings)
-    every = tally(coded.codes, size)
-    counts = every - tally(coded.codes[~usable], size)
+    counts = coded.counts - tally(coded.codes[~usable], len(coded.spellings))
     with blaming(spec.column, lambda spelling: locate(coded.first_row(spelling))):
         grouping = group_spellings(spec, coded.spellings, counts, opened.notation, quartiles)
     notes += grouping.notes
     groups = tuple((name,) for name in grouping.names)
     by_spelling = Factor((spec.column,), (str(grouping.spec),), groups, grouping.lookup)
-    return regrouped(by_spelling, grouping.lookup[every > 0], coded.codes)
+    return regrouped(by_spelling, grouping.lookup, coded.codes)
 
 
 def regrouped(factor: Factor, present: Ints, rows: Ints | Mask) -> Factor:

@@ -12,14 +12,14 @@ import pyarrow.csv
 from auditor.arrays import Mask
 from auditor.data.buffers import Coded, compute, to_floats, to_mask
 from auditor.data.header import is_blank, layout_notes
-from auditor.data.layout import Layout, decode, encoding_of, records, sniff, with_ending
-from auditor.data.numbers import MISSING, Notation, plain_mark
+from auditor.data.layout import Layout, decode, encoding_of, records, sniff, surveyed
+from auditor.data.numbers import MISSING, Notation, has_decimal_commas, plain_mark
 from auditor.data.options import ColumnOptions
 from auditor.data.sources import File
 from auditor.data.table import Dialect, Table, Use
 from auditor.errors import InputError
 
-_EDGE_BYTES = 1 << 20  # one of Arrow's blocks
+_BLOCK_BYTES = 1 << 20
 _END = "\0end"  # fed to the parser as a last line, which only an open quote can swallow
 _TYPES = {
     Use.NUMBER: pa.string(),
@@ -86,10 +86,9 @@ def _may_have_blank_rows(columns: Sequence[pa.ChunkedArray]) -> bool:
 
 class DelimitedTable(Table):
     def __init__(self, file: File, options: ColumnOptions) -> None:
-        start = file.start(_EDGE_BYTES)
-        whole = len(start) < _EDGE_BYTES
-        layout = sniff(start, whole, options, file.name)
-        self.layout = with_ending(layout, start, start if whole else file.end(_EDGE_BYTES))
+        start = file.start(_BLOCK_BYTES)
+        layout = sniff(start, len(start) < _BLOCK_BYTES, options, file.name)
+        self.layout = surveyed(layout, file.blocks(_BLOCK_BYTES))
         self._file, self._options, self._encoding = file, options, layout.encoding
         notes = layout_notes(layout.lines_above, self.layout.footer)
         super().__init__(file.name, layout.header, notes)
@@ -98,9 +97,10 @@ class DelimitedTable(Table):
         return [row[place] if place < len(row) else "" for row in self.layout.head]
 
     def trusts_points(self, places: Sequence[int]) -> bool:
-        if self.layout.delimiter == ";":  # what Excel writes where the decimal mark is a comma
-            return False
-        return "," not in self._marks(places, Notation()).values()
+        if self.layout.delimiter == ",":
+            return not any(has_decimal_commas(self.head(place)) for place in places)
+        # Excel writes semicolons where the decimal mark is a comma.
+        return self.layout.delimiter != ";" and super().trusts_points(places)
 
     def dialect(self) -> Dialect:
         marks = list(self._marks(range(len(self.header)), Notation(trust_points=False)).values())
@@ -127,7 +127,8 @@ class DelimitedTable(Table):
             except (pa.ArrowInvalid, UnicodeError):
                 continue
             overflows = not all(_blank_cells(columns.pop(place)).all() for place in spare)
-            if overflows or _may_have_blank_rows(list(columns.values())):
+            swallowed = len(next(iter(columns.values()))) < layout.least_rows
+            if overflows or swallowed or _may_have_blank_rows(list(columns.values())):
                 break
             return columns
         return self._read_evened(uses)
@@ -162,7 +163,7 @@ class DelimitedTable(Table):
         content = evened.detach()
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content.getvalue()),
-            pyarrow.csv.ReadOptions(block_size=16 * _EDGE_BYTES),
+            pyarrow.csv.ReadOptions(block_size=16 * _BLOCK_BYTES),
             pyarrow.csv.ParseOptions(newlines_in_values=True),
             pyarrow.csv.ConvertOptions(column_types={str(at): _TYPES[uses[at]] for at in uses}),
         )
@@ -176,7 +177,12 @@ class DelimitedTable(Table):
         lines = islice(
             io.TextIOWrapper(io.BytesIO(content), "utf_8", newline=""), layout.data_line, None
         )
-        found = records(chain(lines, [_END]), layout.delimiter, layout.spaced_quotes)
+        found = records(
+            chain(lines, [_END]),
+            layout.delimiter,
+            layout.spaced_quotes,
+            strict=not layout.spaced_quotes,
+        )
         line, _, row = next(found)
         for next_line, _, next_row in found:
             if not (layout.footer and next_row == [_END]):
@@ -184,6 +190,6 @@ class DelimitedTable(Table):
             line, row = next_line, next_row
         if row != [_END]:
             raise InputError(
-                f"{self.source}, line {layout.data_line + line}: a quote is opened and never "
-                "closed, so the rows after it cannot be told apart."
+                f"{self.source}, line {layout.data_line + line}: a quote is opened and not "
+                "closed at the end of its value, so the rows after it cannot be told apart."
             )

@@ -38,7 +38,7 @@ def _open(file: File, options: ColumnOptions) -> Table:
         return open_workbook(file, options)
     if start.startswith(b"PAR1"):
         return ParquetTable(file)
-    if _JSON.match(start):
+    if _JSON.match(start) or file.name.lower().endswith((".json", ".jsonl", ".ndjson")):
         return open_json(file, options)
     return DelimitedTable(file, options)
 

@@ -40,9 +40,9 @@ def find_header(rows: Sequence[Row], named: Collection[str]) -> int:
     usual = median_high(filled[len(filled) // 2 :])
     best, most = 0, -1
     for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        if 2 * filled[index] <= usual:
-            continue
         known = known_names(row, named)
+        if known < 2 and 2 * filled[index] <= usual:
+            continue
         # One usual word among numbers is a value, such as a group called "smoker".
         if most >= 0 and known < 2 and any(map(looks_numeric, row)):
             continue

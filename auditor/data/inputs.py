@@ -55,7 +55,10 @@ class Input:
 
     @cached_property
     def notation(self) -> Notation:
-        trusted = all(table.trusts_points(list(self.uses(table))) for table in self.tables)
+        trusted = all(
+            table.trusts_points([at for at, use in self.uses(table).items() if use is Use.NUMBER])
+            for table in self.tables
+        )
         return Notation(self.options.decimal, trusted)
 
     def uses(self, table: Table) -> dict[int, Use]:

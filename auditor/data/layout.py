@@ -1,4 +1,4 @@
-"""How a delimited text file is laid out, decided once from its first and last bytes."""
+"""How a delimited text file is laid out, decided once for all of its rows."""
 
 import codecs
 import csv
@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+
+import numpy as np
 
 from auditor.data.header import (
     HEAD_ROWS,
@@ -22,6 +23,7 @@ from auditor.data.options import ColumnOptions
 from auditor.errors import InputError
 
 _DELIMITERS = ",;\t|"
+_END_BYTES = 1 << 16
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t|]*[\r\n]', re.IGNORECASE)
 
 # A long free-text cell is no error.
@@ -38,9 +40,10 @@ class Layout:
     lines_above: int  # above the header
     data_line: int  # lines up to the first row
     head: list[Row]
-    spaced_quotes: bool  # `1, "a"`, where Arrow would take the quotes for text
+    spaced_quotes: bool  # `1, "a" `, where Arrow would take the quotes for text
     footer: bool = False
     regular: bool = True  # as far as the two ends show, Arrow can parse it as it is
+    least_rows: int = 0  # with fewer, an open quote may have swallowed lines, which Arrow allows
 
 
 def encoding_of(content: bytes, given: str | None, source: str) -> str:
@@ -52,11 +55,13 @@ def encoding_of(content: bytes, given: str | None, source: str) -> str:
         return codecs.lookup(given).name
     from charset_normalizer import from_bytes
 
-    # Left free, it reads Windows-1252 as other code pages. A table is not prose, so no text is
-    # too odd.
+    # Left free, it reads Windows-1252 as other code pages. A table is not prose, and judging it as
+    # prose turns Chinese in UTF-8 into Windows-1252, so it is shown next to nothing to judge.
     match = from_bytes(
         content,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=4,
         threshold=100,
         preemptive_behaviour=False,
     ).best()
@@ -78,15 +83,21 @@ def decode(content: bytes, encoding: str, source: str) -> str:
 
 
 def records(
-    lines: Iterable[str], delimiter: str, spaced_quotes: bool
+    lines: Iterable[str], delimiter: str, spaced_quotes: bool, strict: bool = False
 ) -> Iterator[tuple[int, int, list[str]]]:
-    """Each row that is not blank, after the numbers of its first and last line."""
-    reader: Any = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced_quotes)
+    """Each row that is not blank, after the numbers of its first and last line.
+
+    Under `strict`, a misplaced quote ends the rows, with an empty one at that place.
+    """
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced_quotes, strict=strict)
     previous = 0
-    for row in reader:
-        if not is_blank(row):
-            yield previous + 1, reader.line_num, row
-        previous = reader.line_num
+    try:
+        for row in reader:
+            if not is_blank(row):
+                yield previous + 1, reader.line_num, row
+            previous = reader.line_num
+    except csv.Error:
+        yield previous + 1, reader.line_num, []
 
 
 def sniff(start: bytes, whole: bool, options: ColumnOptions, source: str) -> Layout:
@@ -137,7 +148,8 @@ def _given_delimiter(options: ColumnOptions) -> str | None:
 
 
 def _layout(lines: list[str], delimiter: str, encoding: str, named: set[str]) -> Layout | None:
-    spaced = bool(re.search(f'{re.escape(delimiter)} +"[^"{re.escape(delimiter)}]', "".join(lines)))
+    mark = re.escape(delimiter)
+    spaced = bool(re.search(f'{mark} +"[^"{mark}]|[^"{mark}]" +[{mark}\r\n]', "".join(lines)))
     found = list(islice(records(lines, delimiter, spaced), HEAD_ROWS))
     if not found:
         return None
@@ -162,14 +174,24 @@ def _layout(lines: list[str], delimiter: str, encoding: str, named: set[str]) ->
     )
 
 
-def with_ending(layout: Layout, start: bytes, end: bytes) -> Layout:
-    """Add what the last bytes show: a footer, or an open quote that would swallow rows."""
-    # UTF-16 needs its byte-order mark. The first line is cut short, or is not data.
-    text = (start[:2] + end).decode(layout.encoding, "replace")
-    text = text[max(text.find(layout.line_end[-1]), 0) :]
-    lines = reversed(re.split("[\r\n]", text[-65_536:]))
-    last = next((row for _, _, row in records(lines, layout.delimiter, True)), [])
-    footer = is_footer(last, layout.head)
-    regular = layout.regular and not footer and text.count('"') % 2 == 0
-    head = layout.head[:-1] if footer else layout.head
-    return replace(layout, footer=footer, regular=regular, head=head)
+def surveyed(layout: Layout, blocks: Iterable[bytes]) -> Layout:
+    """Add what only the whole file shows: a footer, and how many lines must become rows."""
+    line_end = layout.line_end[-1]
+    breaks, quoted, start, previous, last = 0, False, b"", b"", b""
+    for block in blocks:
+        breaks += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(line_end)))
+        quoted = quoted or b'"' in block
+        start, previous, last = start or block[:2], last, block
+    # UTF-16 needs its byte-order mark.
+    end = (start + (previous + last)[-_END_BYTES:]).decode(layout.encoding, "replace")
+    lines = breaks - end[len(end.rstrip("\r\n")) :].count(line_end) + 1
+    backwards = reversed(re.split("[\r\n]", end)[1:])
+    last_row = next((row for _, _, row in records(backwards, layout.delimiter, True)), [])
+    footer = is_footer(last_row, layout.head)
+    return replace(
+        layout,
+        footer=footer,
+        regular=layout.regular and not footer,
+        head=layout.head[:-1] if footer else layout.head,
+        least_rows=lines - layout.data_line if quoted else 0,
+    )

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from auditor.arrays import Floats, Mask
-from auditor.data.buffers import compute, to_floats, to_mask
+from auditor.data.buffers import compute, from_mask, to_floats, to_mask
 from auditor.names import listing, name_key
 
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "#N/A", "<NA>", "\\N")
@@ -71,6 +71,18 @@ def plain_mark(cells: Iterable[str], notation: Notation) -> str | None:
     return None
 
 
+def has_decimal_commas(cells: Iterable[str]) -> bool:
+    return any(re.search(r"\d,(\d\d?|\d{4,})(?![\d,.])|\b0,\d", cell) for cell in cells)
+
+
+def has_thousands_points(cells: Iterable[str]) -> bool:
+    """Whether the cells look like 950 and 1.200, which no way of writing decimals would give."""
+    digits = {re.sub(r"[^\d.]", "", cell) for cell in cells} - {""}
+    grouped = set(filter(re.compile(_grouped(",")).fullmatch, digits))
+    small = set(filter(re.compile(r"\d{1,3}").fullmatch, digits))
+    return bool(grouped and small) and grouped | small == digits
+
+
 def _assumed_mark(notation: Notation) -> str | None:
     return notation.decimal or ("." if notation.trust_points else None)
 
@@ -88,67 +100,65 @@ def _replace(texts: pa.Array, pattern: str, replacement: str) -> pa.Array:
 
 def parse_numbers(spellings: pa.Array, notation: Notation) -> Floats:
     """The value of each spelling, or NaN where it marks a missing value."""
-
-    def first(among: Mask) -> tuple[int, str]:
-        index = int(among.argmax())
-        return index, spellings[index].as_py()
-
     texts = spellings
     if not to_mask(compute("string_is_ascii", texts)).all():
         texts = compute("replace_substring", compute("utf8_normalize", texts, "NFKC"), "−", "-")
     texts = compute("utf8_trim_whitespace", texts)
-    missing_pattern = f"(?i)^(?:{'|'.join(map(re.escape, sorted(_MISSING_KEYS)))})$"
-    missing = _matches(texts, missing_pattern)
-    percent = _matches(texts, "%")
-    texts = _replace(texts, r"^\((.*[0-9].*)\)$", r"-\1")  # an accountant's minus
-    texts = _replace(texts, rf"^([-+]?) *{_CURRENCY} *", r"\1")
-    texts = _replace(texts, rf" *(?:%|{_CURRENCY})$", "")
-    texts = _replace(texts, r"^\((.*[0-9].*)\)$", r"-\1")
-
-    fits = {
-        mark: missing | _matches(texts, f"^(?:{_plain(mark)}|{_grouped(mark)})$") for mark in ".,"
-    }
-    mark = max(fits, key=lambda mark: int(fits[mark].sum()))
-    if not (neither := ~fits["."] & ~fits[","]).any() and not fits[mark].all():
-        raise BadValueError(
-            *first(~fits[mark]),
-            f"does not use the decimal mark {mark!r} as the rest of the column does. "
-            "Write all of its numbers one way.",
-        )
-    if neither.any():
-        raise NotANumberError(*first(neither), "is not a finite number.")
-    if fits["."].all() and fits[","].all() and (marked := _matches(texts, "[0-9][.,]")).any():
-        commas = _matches(texts, ",").any()
-        assumed = notation.decimal if commas else _assumed_mark(notation)
-        if assumed is None:
-            written = "," if commas else "."
-            raise BadValueError(
-                *first(marked),
-                f"can be read two ways, and no value in the column settles it. Add --decimal "
-                f"'{written}' if {written!r} is the decimal mark, or --decimal "
-                f"'{_OTHER_MARK[written]}' if it separates thousands.",
-            )
-        mark = assumed
-
-    if missing.any():
-        texts = compute("if_else", _mask_array(missing), pa.nulls(len(texts), pa.string()), texts)
+    missing = _matches(texts, f"(?i)^(?:{'|'.join(map(re.escape, sorted(_MISSING_KEYS)))})$")
+    percent = _matches(texts, "%$")
+    texts = _without_units(texts)
+    mark = _decimal_mark(texts, missing, notation, spellings)
+    texts = compute("if_else", from_mask(missing), pa.nulls(len(texts), pa.string()), texts)
     for gap in (_OTHER_MARK[mark], " ", "'", "’"):
         texts = compute("replace_substring", texts, gap, "")
     texts = compute("replace_substring", texts, ",", ".")
     values = to_floats([texts.cast(pa.float64())])
-    if percent.any():
-        if (bare := ~percent & ~missing & (values != 0)).any():
-            raise BadValueError(*first(bare), "has no percent sign, while other values have one.")
-        # Moving the point gives the very number that 0.123 does; dividing 12.3 by 100 may not.
-        shifted = compute("replace_substring_regex", texts, "^([^eE]+)$", r"\1e-2")
-        exponents = _matches(spellings, "[eE]")
-        values = np.where(exponents, values / 100, to_floats([shifted.cast(pa.float64())]))
-    return values
+    if not percent.any():
+        return values
+    if (bare := ~percent & ~missing & (values != 0)).any():
+        raise BadValueError(*_first(bare, spellings), "has no percent sign, while others have one.")
+    # Moving the point gives the very number that 0.123 does; dividing 12.3 by 100 may not.
+    shifted = compute("replace_substring_regex", texts, "^([^eE]+)$", r"\1e-2").cast(pa.float64())
+    return np.where(_matches(spellings, "[eE]"), values / 100, to_floats([shifted]))
 
 
-def _mask_array(mask: Mask) -> pa.Array:
-    bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
-    return pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits])
+def _first(among: Mask, spellings: pa.Array) -> tuple[int, str]:
+    index = int(among.argmax())
+    return index, spellings[index].as_py()
+
+
+def _without_units(texts: pa.Array) -> pa.Array:
+    # An accountant's minus is a pair of brackets, with the currency inside or outside them.
+    texts = _replace(texts, rf"^({_CURRENCY}?) *\((.*[0-9].*)\)$", r"-\1\2")
+    texts = _replace(texts, rf"^([-+]?) *{_CURRENCY} *", r"\1")
+    return _replace(texts, rf" *(?:%|{_CURRENCY})$", "")
+
+
+def _decimal_mark(texts: pa.Array, missing: Mask, notation: Notation, spellings: pa.Array) -> str:
+    """The one mark with which every value is a number."""
+    fits = {
+        mark: missing | _matches(texts, f"^(?:{_plain(mark)}|{_grouped(mark)})$") for mark in ".,"
+    }
+    if (neither := ~fits["."] & ~fits[","]).any():
+        raise NotANumberError(*_first(neither, spellings), "is not a finite number.")
+    mark = max(fits, key=lambda mark: int(fits[mark].sum()))
+    if not fits[mark].all():
+        raise BadValueError(
+            *_first(~fits[mark], spellings),
+            f"does not use the decimal mark {mark!r} as the rest of the column does. "
+            "Write all of its numbers one way.",
+        )
+    if not fits[_OTHER_MARK[mark]].all() or not (marked := _matches(texts, "[0-9][.,]")).any():
+        return mark
+    written = "," if _matches(texts, ",").any() else "."
+    if assumed := notation.decimal if written == "," else _assumed_mark(notation):
+        return assumed
+    raise BadValueError(
+        *_first(marked, spellings),
+        f"can be read two ways, and no value in the column settles it. Add --decimal '{written}' "
+        f"if that is the decimal mark, or --decimal '{_OTHER_MARK[written]}' if {written!r} "
+        "separates thousands.",
+    )
 
 
 def parse_words(spellings: list[str], positive: str | None) -> Floats | None:

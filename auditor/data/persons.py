@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from auditor.arrays import Keys
-from auditor.data.buffers import BLOCK_ROWS, as_text, compute
+from auditor.data.buffers import BLOCK_ROWS, as_text, compute, to_mask
 from auditor.stats.draws import person_keys
 
 NO_ID = 0  # the key of empty text
@@ -23,6 +23,9 @@ def keys_of(ids: pa.ChunkedArray) -> Keys:
     for chunk in ids.chunks:
         for offset in range(0, len(chunk), BLOCK_ROWS):
             texts = compute("utf8_trim_whitespace", as_text(chunk.slice(offset, BLOCK_ROWS)))
+            if to_mask(compute("ends_with", texts, ".0")).any():
+                # One blank id makes pandas write all the others as 7.0.
+                texts = compute("replace_substring_regex", texts, r"^([0-9]+)\.0$", r"\1")
             block = person_keys(_padded(texts))
             block[np.isin(block, _MISSING_KEYS)] = NO_ID
             keys[start : start + len(block)] = block

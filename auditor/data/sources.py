@@ -62,14 +62,10 @@ class File:
         with self.open() as stream:
             return bytes(stream.read(size))
 
-    def end(self, size: int) -> bytes:
+    def blocks(self, size: int) -> Iterator[bytes]:
         with self.open() as stream:
-            if stream.seekable():
-                stream.seek(max(stream.size() - size, 0))
-            previous = last = b""
             while block := stream.read(size):
-                previous, last = last, block
-            return (previous + last)[-size:]
+                yield block
 
     def sha256(self) -> str:
         if self.path is None or self.held is not None:

@@ -69,6 +69,9 @@ class ParquetTable(Table):
                 return [cell_text(value) for value in batch.column(0).to_pylist()]
         return []
 
+    def trusts_points(self, places: Sequence[int]) -> bool:
+        return True  # programs write Parquet, not people
+
 
 def _parquet(stream: pa.NativeFile, **options: Any) -> Any:
     from pyarrow.parquet import ParquetFile
@@ -123,7 +126,7 @@ def _json_records(file: File, encoding: str | None) -> list[dict[str, object]]:
     content = file.content()
     text = decode(content, encoding_of(content, encoding, file.name), file.name)
     is_array = text.lstrip().startswith("[")
-    rows = []
+    rows: list[dict[str, object]] = []
     for number, line in enumerate([text] if is_array else io.StringIO(text, newline=None), 1):
         try:
             found = json.loads(line) if is_array else [json.loads(line)] if line.strip() else []
@@ -167,6 +170,8 @@ def _open_pandas(frame: Any) -> Table:
             series = frame.index.get_level_values(levels[place]).to_series()
         else:
             series = frame.iloc[:, place - len(levels)]
+        if hasattr(series, "cat") and series.cat.categories.inferred_type == "interval":
+            series = series.cat.rename_categories(str)  # from pandas.cut
         try:
             return pa.array(series, from_pandas=True)
         except (pa.ArrowException, OverflowError, TypeError):

@@ -65,7 +65,7 @@ def _texts(row: Sequence[object]) -> list[str]:
 
 
 def _open_sheet(book: CalamineWorkbook, sheet: str, source: str, named: set[str]) -> Table | None:
-    grid = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    grid = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
     filled = [
         index
         for index, row in enumerate(grid)
