@@ -1,1 +1,40 @@
 """Demographic parity audits of model predictions."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from auditor.errors import AuditError, InputError
+from auditor.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from auditor.api.correction import Correction
+    from auditor.api.metric import dp_distance
+    from auditor.api.report import Report, audit
+else:
+    # This file runs before `audit --help`, so each name is imported when it is first used.
+    _MODULES = {
+        "Correction": "correction",
+        "Report": "report",
+        "audit": "report",
+        "dp_distance": "metric",
+    }
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module 'auditor' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"auditor.api.{_MODULES[name]}"), name)
+        return globals()[name]
+
+    def __dir__():
+        return __all__
+
+
+__all__ = [
+    "AuditError",
+    "Correction",
+    "InputError",
+    "Report",
+    "__version__",
+    "audit",
+    "dp_distance",
+]

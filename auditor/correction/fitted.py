@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 
 from auditor.arrays import Floats, Ints, Keys
 from auditor.errors import InputError
-from auditor.names import cell_name, name_key
+from auditor.names import cell_name, listing, name_key
 from auditor.settings import Ties, Unseen
 from auditor.stats.barycenter import Barycenter, Knots, tame_rows
 from auditor.stats.blend import Bounds
@@ -50,7 +50,7 @@ class Columns:
 
     prediction: str | None = None
     groups: tuple[str, ...] = ()  # as --group takes them, bands included
-    id: str | None = None
+    id: str | None = None  # '' if the user asked for none
 
 
 @dataclass(frozen=True)
@@ -99,16 +99,22 @@ class FittedCorrection:
         return found
 
     def correct(
-        self, group: FittedGroup, scores: Floats, chance: Keys | np.random.Generator
+        self,
+        group: FittedGroup,
+        scores: Floats,
+        chance: Keys | Callable[[], Keys] | np.random.Generator,
     ) -> Corrected:
-        """Fully correct one group's finite scores. Ties draw on the rows' keys or a generator."""
+        """Fully correct one group's finite scores.
+
+        Ties draw on a generator or on the rows' keys, which a function can make on demand.
+        """
 
         def draw(tied: Ints) -> Floats | float:
             if self.ties == "keep":
                 return 0.5
-            if isinstance(chance, np.ndarray):
-                return keyed_uniform(chance[tied], self.seed)
-            return chance.random(len(tied))
+            if isinstance(chance, np.random.Generator):
+                return chance.random(len(tied))
+            return keyed_uniform((chance() if callable(chance) else chance)[tied], self.seed)
 
         ranks, tied = group.knots.ranks(scores, draw)
         beyond = (scores < group.knots.scores[0]) | (scores > group.knots.scores[-1])
@@ -116,6 +122,5 @@ class FittedCorrection:
         return Corrected(self._barycenter.value_at(ranks), drawn, int(np.count_nonzero(beyond)))
 
 
-def _listed(groups: Sequence[tuple[str, ...]], most: int = 10) -> str:
-    names = ", ".join(repr(cell_name(parts)) for parts in groups[:most])
-    return names if len(groups) <= most else f"{names} and {len(groups) - most} more"
+def _listed(groups: Sequence[tuple[str, ...]]) -> str:
+    return listing([cell_name(parts) for parts in groups])

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from auditor.correction.fitted import Columns, FittedCorrection, FittedGroup
+from auditor.correction.options import AlphaOption
 from auditor.files import read_versioned, replacing
 from auditor.names import name_key
 from auditor.settings import SeedOption, Ties
@@ -21,7 +22,7 @@ _Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class _Group(Struct, forbid_unknown_fields=True):
-    name: tuple[str, ...]
+    name: Annotated[tuple[str, ...], Meta(min_length=1)]
     share: _Share
     rows: Annotated[int, Meta(ge=1)]
     effective_size: Annotated[float, Meta(gt=0)]
@@ -40,9 +41,9 @@ class _Group(Struct, forbid_unknown_fields=True):
 
 class _File(Struct, forbid_unknown_fields=True):
     format: Literal["barycenter-correction"]
-    schema_version: int
+    schema_version: Annotated[int, Meta(ge=1)]
     columns: Columns
-    alpha: Annotated[float, Meta(ge=0)]
+    alpha: AlphaOption
     ties: Ties
     seed: SeedOption
     lowest: float | None
@@ -56,6 +57,8 @@ class _File(Struct, forbid_unknown_fields=True):
             raise ValueError("each group needs a name of its own, with one part a column")
         if not math.isclose(sum(group.share for group in self.groups), 1):
             raise ValueError("the groups' shares must sum to 1")
+        if self.lowest is not None and self.highest is not None and self.lowest > self.highest:
+            raise ValueError("lowest must not exceed highest")
 
 
 def save_correction(correction: FittedCorrection, path: Path) -> None:

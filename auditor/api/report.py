@@ -1,0 +1,130 @@
+"""An audit from Python, and its result as files, tables and figures."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, cast
+
+from msgspec.structs import asdict
+
+from auditor.analysis.result import Attribute, AuditResult
+from auditor.analysis.storage import load_report, to_json
+from auditor.data.sources import PathName, Source
+from auditor.errors import InputError
+from auditor.files import replacing
+from auditor.names import cell_name, listing
+from auditor.options import parse_options
+from auditor.pipeline import run_audit
+from auditor.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+Fields = ParamSpec("Fields")
+
+
+class Report(AuditResult, frozen=True, kw_only=True):
+    """The result of an audit. Its fields are those of report.json."""
+
+    @classmethod
+    def load(cls, path: PathName) -> Report:
+        """Open a report.json, which renders again without the data."""
+        return load_report(Path(path).expanduser(), cls)
+
+    def to_html(self, path: PathName | None = None) -> str:
+        """The report as one self-contained page, also written to `path` if one is given."""
+        from auditor.report.html import render_html
+
+        return _kept(render_html(self).encode(), path).decode()
+
+    def to_pdf(self, path: PathName | None = None) -> bytes:
+        from auditor.report.pdf import render_pdf
+
+        return _kept(render_pdf(self), path)
+
+    def to_json(self, path: PathName | None = None) -> str:
+        return _kept(to_json(self), path).decode()
+
+    def attribute(self, *columns: str) -> Attribute:
+        """The results for one column, or for the intersection of several."""
+        for attribute in self.attributes:
+            if sorted(attribute.columns) == sorted(columns):
+                return attribute
+        audited = [cell_name(tuple(attribute.columns)) for attribute in self.attributes]
+        raise InputError(f"{cell_name(columns)!r} was not audited. Choose from {listing(audited)}.")
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The figures as DataFrames, by name. The column `attribute` says whose they are."""
+        from auditor.api.tables import frames
+
+        return frames(self)
+
+    def figures(self, *columns: str) -> dict[str, Figure]:
+        """The charts of the attribute with these columns, or else of the first, by name."""
+        from auditor.report.charts import attribute_figures
+
+        return attribute_figures(self, self.attribute(*columns) if columns else self.attributes[0])
+
+    def __repr__(self) -> str:
+        from auditor.report.terminal import summary
+
+        return summary(self)
+
+    def _repr_html_(self) -> str:
+        # In a frame, the report's styles and the notebook's leave each other alone.
+        page = escape(self.to_html())
+        return (
+            f'<iframe title="Audit report" sandbox="allow-scripts" srcdoc="{page}"'
+            ' style="width: 100%; height: 48em; border: 0; background: white"></iframe>'
+        )
+
+
+def _kept(content: bytes, path: PathName | None) -> bytes:
+    if path is not None:
+        with replacing(Path(path).expanduser()) as draft:
+            draft.write_bytes(content)
+    return content
+
+
+class _Audit(Protocol[Fields]):
+    # `groups` comes first so that it takes a list, where the setting is a tuple.
+    def __call__(
+        self,
+        data: Source,
+        groups: str | Sequence[str] = (),
+        *none: Fields.args,
+        **settings: Fields.kwargs,
+    ) -> Report: ...
+
+
+def _with_keywords_of(
+    kind: Callable[Fields, object],
+) -> Callable[[Callable[..., Report]], _Audit[Fields]]:
+    """Show the settings to type checkers, editors and `help` as a function's own keywords."""
+
+    def decorate(function: Any) -> _Audit[Fields]:
+        signature = inspect.signature(function)
+        own = {name: p for name, p in signature.parameters.items() if p.kind is not p.VAR_KEYWORD}
+        keywords = [
+            parameter.replace(annotation=parameter.annotation.__origin__)
+            for name, parameter in inspect.signature(kind).parameters.items()
+            if name not in own
+        ]
+        function.__signature__ = signature.replace(parameters=[*own.values(), *keywords])
+        return cast("_Audit[Fields]", function)
+
+    return decorate
+
+
+@_with_keywords_of(Settings)
+def audit(data: Source, groups: str | Sequence[str] = (), **settings: Any) -> Report:
+    """Audit the predictions in a file, several files, or a pandas, polars or Arrow table.
+
+    The settings are the flags of `audit report`, with underscores, and `groups` for `--group`.
+    Raises `InputError` if the data or the settings cannot be audited as they are.
+    """
+    return Report(**asdict(run_audit(data, parse_options(Settings, settings | {"groups": groups}))))

@@ -1,0 +1,25 @@
+"""audit correct"""
+
+from typing import Any
+
+import typer
+
+from auditor.cli.console import progress, say
+from auditor.cli.flags import with_flags
+from auditor.cli.report import Files
+from auditor.correction.options import CorrectOptions
+
+
+@with_flags(CorrectOptions)
+def correct(files: Files, **given: Any) -> None:
+    """Write the rows again, with scores that have one distribution in every group."""
+    from auditor.correction.notes import CAUTION
+    from auditor.correction.run import run_correction
+    from auditor.report.text import printable
+
+    with progress() as stage:
+        lines = run_correction("-" if files == ["-"] else files, given, stage)
+    lines += [f"Wrote {given[name]}" for name in ("out", "save") if given.get(name)]
+    for line in lines:
+        typer.echo(printable(line))
+    say(CAUTION)

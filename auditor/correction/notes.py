@@ -1,0 +1,50 @@
+"""What a user should know about a correction and the rows that it was applied to."""
+
+from auditor.correction.fitted import FittedCorrection
+from auditor.correction.rows import Applied
+from auditor.names import cell_name, listing
+
+# Calibrated on fewer, a group is left with a gap that chance alone can carry past 0.10.
+RELIABLE_ROWS = 200
+
+CAUTION = (
+    "Caution: the correction uses each person's group, so using it for real decisions in "
+    "employment, credit or insurance may be unlawful (42 U.S.C. 2000e-2(l); 12 CFR 1002.6(b)(1); "
+    "CJEU C-236/09)."
+)
+
+
+def calibration_notes(correction: FittedCorrection) -> list[str]:
+    notes = []
+    by_size = sorted(correction.groups, key=lambda group: group.effective_size)
+    if small := [group for group in by_size if round(group.effective_size) < RELIABLE_ROWS]:
+        sizes = [f"{listing([cell_name(g.parts)])} ({g.effective_size:,.0f})" for g in small[:20]]
+        more = f" and {len(small) - len(sizes):,} more" if len(small) > len(sizes) else ""
+        effective = "effective " * any(group.effective_size != group.rows for group in small)
+        notes.append(
+            f"Too small to be reliable, with under {RELIABLE_ROWS} {effective}calibration rows: "
+            f"{', '.join(sizes)}{more}."
+        )
+    if wild := sum(group.wild_scores for group in correction.groups):
+        names = [cell_name(group.parts) for group in correction.groups if group.wild_scores]
+        notes.append(
+            f"Wild scores, so far out that the fit left them aside: {wild:,}, in {listing(names)}."
+        )
+    return notes
+
+
+def row_notes(applied: Applied, correction: FittedCorrection) -> list[str]:
+    """One line for each count that is not 0."""
+    counts = {
+        "without a score, left blank": applied.rows_without_score,
+        "of unknown group, left unchanged": applied.rows_unknown,
+        f"of an unseen group ({listing(applied.unseen_groups)}), left unchanged": (
+            applied.rows_unseen
+        ),
+        "beyond the calibrated range, corrected like its nearest end": applied.rows_beyond_range,
+        "with a tied score, placed by a draw": applied.rows_drawn,
+        "clipped to stay "
+        + ("non-negative" if correction.bounds.high > 1 else "within 0 to 1"): applied.rows_clipped,
+        "in reversed order within their group, as alpha is above 1": applied.rows_reversed,
+    }
+    return [f"{count:,} {what}" for what, count in counts.items() if count]

@@ -1,0 +1,122 @@
+"""From files and settings to corrected files: the work of `audit correct`."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from auditor.correction.fitted import FittedCorrection
+from auditor.correction.notes import calibration_notes, row_notes
+from auditor.correction.options import CorrectOptions
+from auditor.correction.output import check_format, dialect_for, write_table
+from auditor.correction.rows import Applied, are_decisions
+from auditor.correction.storage import save_correction
+from auditor.correction.tables import correct_table, fit_table, resolve_options
+from auditor.data.columns import read_columns
+from auditor.data.inputs import Input
+from auditor.data.sources import File, Source
+from auditor.errors import AuditError, InputError
+from auditor.files import replacing
+from auditor.names import listing
+
+# Among fewer rows, real scores can all be 0 or 1 by chance.
+_SURELY_DECISIONS = 30
+
+
+def run_correction(
+    source: Source, given: Mapping[str, object], progress: Callable[[str], None]
+) -> list[str]:
+    """Write what the settings ask for, or nothing. Returns the lines that account for it."""
+    options, saved = resolve_options(given)
+    progress("Reading")
+    opened = _open(source, options)
+    out, save = checked_targets(options, opened.files)
+    columns = read_columns(opened, quartiles=saved is None)
+    progress("Correcting")
+    correction, applied = saved or fit_table(opened, columns, options), None
+    try:
+        # The rows take their place only once the correction is saved too.
+        with ExitStack() as swaps:
+            if out:
+                cells, applied = correct_table(correction, opened, columns, options, options.seed)
+                progress("Writing")
+                draft = swaps.enter_context(replacing(out))
+                write_table(cells.table, draft, dialect_for(out, opened))
+            if save:
+                save_correction(correction, save)
+    except OSError as error:
+        raise AuditError(f"Cannot write {error.filename or out}: {error.strerror}.") from None
+    notes = columns.notes
+    if saved and len(columns.scores) >= _SURELY_DECISIONS and are_decisions(columns.scores):
+        notes.append(
+            "Every score is 0 or 1. If these are decisions, the correction does not apply."
+        )
+    return [*_account(opened, options, correction, applied), *notes]
+
+
+def _open(source: Source, options: CorrectOptions) -> Input:
+    try:
+        return Input(source, options, ("audit", "correct"))
+    except InputError as error:
+        if not options.using or not str(error).startswith("There is no column"):
+            raise
+        raise InputError(
+            f"{error} The saved correction names its columns; overrule them with --prediction, "
+            "--group or --id (--id '' for none)."
+        ) from None
+
+
+def checked_targets(
+    options: CorrectOptions, inputs: Sequence[File]
+) -> tuple[Path | None, Path | None]:
+    """The paths of --out and --save, once it is certain that they destroy nothing in use."""
+    taken = {_identity(file.path): "the input" for file in inputs}
+    if options.using:
+        taken[_identity(Path(options.using).expanduser())] = "the --using file"
+    targets = {}
+    for flag, name in (("--out", options.out), ("--save", options.save)):
+        if not name:
+            continue
+        path = Path(name).expanduser()
+        if (identity := _identity(path)) in taken:
+            raise InputError(f"{flag} {name} is also {taken[identity]}. Choose another file.")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{flag} needs the name of a file, and {name} is not one.")
+        taken[identity], targets[flag] = f"the {flag} file", path
+    if "--out" in targets:
+        check_format(targets["--out"])
+    return targets.get("--out"), targets.get("--save")
+
+
+def _identity(path: Path | None) -> object:
+    """Equal for all names of one file, hard links included. None is standard input."""
+    try:
+        status = path.stat() if path else os.fstat(sys.stdin.fileno())
+    except OSError:
+        return path and os.path.realpath(path)
+    return status.st_dev, status.st_ino
+
+
+def _account(
+    opened: Input, options: CorrectOptions, correction: FittedCorrection, applied: Applied | None
+) -> list[str]:
+    roles = opened.roles
+    named = {
+        "prediction": [roles.prediction],
+        "group": [str(spec) for spec in roles.groups],
+        "weight": [roles.weight or ""],
+        "id": [roles.id or ""],
+    }
+    rows = sum(group.rows for group in correction.groups)
+    lines = [
+        "Columns: " + "; ".join(f"{role} {listing(of)}" for role, of in named.items() if all(of)),
+        f"Correction: alpha {correction.alpha:g}, {len(correction.groups):,} groups, calibrated on "
+        f"{rows:,} rows" + (f" (from {options.using})" if options.using else ""),
+    ]
+    if applied:
+        lines.append(f"Rows: {len(applied.values):,} read, {applied.rows_corrected:,} corrected")
+        lines += [f"  {note}" for note in row_notes(applied, correction)]
+        if applied.rows_drawn and not roles.id:
+            lines.append("With --id, each person's draw stays the same from file to file.")
+    return lines + calibration_notes(correction)
