@@ -1,0 +1,1 @@
+"""Many audits from one file, with their history."""

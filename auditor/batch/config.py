@@ -1,0 +1,158 @@
+"""audits.toml: read and validated whole before any audit starts."""
+
+import datetime
+import glob
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from string import Formatter
+from typing import Any
+
+import msgspec
+
+from auditor.batch.exceptions import ReviewedException, attribute_key
+from auditor.errors import InputError, did_you_mean
+from auditor.names import listing, name_key
+from auditor.options import parse_options
+from auditor.settings import Settings, read_toml, with_paths_from
+
+# A name is a folder on any system, beside the index and the summaries.
+_NAME = re.compile(r"\w([\w .-]{0,58}\w)?")
+_RESERVED = re.compile(
+    r"index\.html|summary\.(json|md)|junit\.xml|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE
+)
+_SHARED_KEYS = ("input", *Settings.__struct_fields__)
+
+
+@dataclass(frozen=True)
+class Audit:
+    name: str
+    inputs: list[str]  # with the date filled in
+    settings: Settings
+    exceptions: list[ReviewedException]
+
+
+@dataclass(frozen=True)
+class Batch:
+    date: datetime.date
+    out: Path
+    audits: list[Audit]
+
+    def shared(self, setting: str) -> str | None:
+        """The value of a setting, if every audit has the same."""
+        values = {getattr(audit.settings, setting) for audit in self.audits}
+        return values.pop() if len(values) == 1 else None
+
+
+def load_batch(path: Path, date: datetime.date) -> Batch:
+    given = read_toml(path)
+    with _within(str(path)):
+        for key in given:
+            if key in _SHARED_KEYS:
+                raise InputError(f"{key!r} belongs under [defaults] or an [[audit]].")
+        _check_keys(given, ("out", "defaults", "audit"))
+        out, defaults = given.get("out", "audits"), given.get("defaults", {})
+        tables = _tables(given, "audit", "[[audit]]")
+        if not isinstance(out, str) or not out.strip() or "\0" in out:
+            raise InputError(f'out must be a folder in quotes, such as "audits", not {out!r}.')
+        if not isinstance(defaults, dict):
+            raise InputError("Write the shared settings under [defaults], with single brackets.")
+        if not tables:
+            raise InputError("There is no [[audit]]. `audit init FILE` writes one to start from.")
+    with _within(f"{path}, [defaults]"):
+        _check_keys(defaults, _SHARED_KEYS)
+    audits: dict[str, Audit] = {}
+    for number, table in enumerate(tables, 1):
+        with _within(f"{path}, audit {table.get('name', number)!r}"):
+            audit = _audit(defaults | table, path.absolute().parent, date)
+            if audits.setdefault(name_key(audit.name), audit) is not audit:
+                raise InputError("Another audit has this name. Capitals do not tell folders apart.")
+    return Batch(date, path.parent / Path(out).expanduser(), list(audits.values()))
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, msgspec.ValidationError) as error:
+        raise InputError(f"{place}: {str(error).replace('`$.', '`').rstrip()}") from None
+
+
+def _check_keys(table: Mapping[str, object], known: Collection[str]) -> None:
+    for key in table:
+        if key not in known:
+            raise InputError(f"There is no key {key!r} here.{did_you_mean(key, known)}")
+
+
+def _tables(parent: Mapping[str, Any], key: str, heading: str) -> list[dict[str, Any]]:
+    tables = parent.get(key, [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InputError(f"Start each entry with {heading}, in double brackets.")
+    return tables
+
+
+def _audit(given: dict[str, Any], folder: Path, date: datetime.date) -> Audit:
+    _check_keys(given, ("name", "exceptions", *_SHARED_KEYS))
+    name, patterns = given.get("name"), given.get("input")
+    if not isinstance(name, str) or not _NAME.fullmatch(name) or _RESERVED.fullmatch(name):
+        raise InputError(
+            'It needs a name that can be a folder, such as name = "pricing": up to 60 letters and '
+            "digits, with spaces, dots, - or _ only between them, and not a reserved file name."
+        )
+    patterns = patterns if isinstance(patterns, list) else [patterns]
+    if not patterns or not all(isinstance(each, str) and each.strip() for each in patterns):
+        raise InputError('It needs a file or a list of files, such as input = "preds-{date}.csv".')
+    options = {key: given[key] for key in given if key in Settings.__struct_fields__}
+    options = {"model": name, "period": date.isoformat()} | with_paths_from(folder, options)
+    settings = parse_options(Settings, options)
+    # The history is made of the JSON files.
+    formats = tuple(dict.fromkeys((*settings.format, "json")))
+    return Audit(
+        name=name,
+        inputs=[_located(_filled(pattern, name, date), folder) for pattern in patterns],
+        settings=msgspec.structs.replace(settings, format=formats),
+        exceptions=_exceptions(_tables(given, "exceptions", "[[audit.exceptions]]"), settings),
+    )
+
+
+def _filled(pattern: str, name: str, date: datetime.date) -> str:
+    try:
+        fields = {field for _, field, _, _ in Formatter().parse(pattern)}
+        if fields <= {None, "date", "name"} and pattern.isprintable():
+            return pattern.format(date=date, name=name)
+    except (ValueError, LookupError):
+        pass
+    raise InputError(
+        f"The input {pattern!r} can hold only {{date}}, {{date:%Y%m}} and the like, and {{name}}. "
+        "Double any other brace, and write folders with /."
+    )
+
+
+def _located(pattern: str, folder: Path) -> str:
+    path = Path(pattern).expanduser()
+    if glob.has_magic(pattern) and not (folder / path).exists():
+        folder = Path(glob.escape(str(folder)))
+    return str(folder / path)
+
+
+def _exceptions(tables: list[dict[str, Any]], settings: Settings) -> list[ReviewedException]:
+    # A group's column may be followed by its bands.
+    audited = attribute_key([*settings.groups, *(g.rpartition(":")[0] for g in settings.groups)])
+    found: dict[frozenset[str], ReviewedException] = {}
+    for number, table in enumerate(tables, 1):
+        with _within(f"exception {number}"):
+            _check_keys(table, ReviewedException.__struct_fields__)
+            exception = msgspec.convert(table, ReviewedException)
+            key = attribute_key(exception.columns)
+            if settings.groups and not key <= audited:
+                raise InputError(
+                    f"{listing(exception.columns)} is not among the groups, which are "
+                    f"{listing(settings.groups)}."
+                )
+            if len(key) > 1 and len(key) < len(settings.groups):
+                raise InputError("The only intersection that is audited is that of all the groups.")
+            if found.setdefault(key, exception) is not exception:
+                raise InputError("This attribute already has an exception.")
+    return list(found.values())

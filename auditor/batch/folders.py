@@ -1,0 +1,105 @@
+"""The output folder: one run at a time, and whole reports whenever the run is killed."""
+
+import datetime
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from filelock import FileLock, Timeout
+
+from auditor.errors import AuditError, InputError
+from auditor.files import replacing
+from auditor.settings import Format
+
+_DRAFT, _REPLACED, _FAILED = ".draft-", ".replaced-", ".error.txt"
+_REPORT_FILES = {f"report.{kind}" for kind in get_args(Format)}
+
+
+@contextmanager
+def claimed(out: Path) -> Iterator[None]:
+    """Hold the folder's lock, which the system frees when this process ends."""
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(out / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise AuditError(f"Another batch is running on {out}. This one changed nothing.") from None
+    with held:
+        _discard_drafts(out)
+        yield
+
+
+@dataclass(frozen=True)
+class AuditFolder:
+    """`<out>/<name>`: a folder for each date, and a note for each date whose last run failed."""
+
+    path: Path
+
+    def dated(self, date: datetime.date) -> Path:
+        return self.path / date.isoformat()
+
+    def dates(self, suffix: str = "") -> list[datetime.date]:
+        dates = []
+        for entry in self.path.glob(f"????-??-??{suffix}"):
+            with suppress(ValueError):
+                dates.append(datetime.date.fromisoformat(entry.name[:10]))
+        return dates
+
+    def draft(self, date: datetime.date) -> Path:
+        """Where a worker writes. Only the process that holds the lock publishes."""
+        return self.path / f"{_DRAFT}{os.getpid()}-{date}"
+
+    def publish(self, date: datetime.date) -> None:
+        """Swap the draft in. `recover` completes or undoes a swap that is cut short."""
+        draft, target = self.draft(date), self.dated(date)
+        for file in draft.iterdir():
+            with file.open("r+b") as written:
+                os.fsync(written.fileno())
+        if target.is_dir():
+            target.rename(self.path / f"{_REPLACED}{date}")
+        draft.rename(target)
+
+    def recover(self) -> None:
+        if self.path.is_symlink():
+            raise InputError(f"{self.path} is a link, and a batch writes only inside its folder.")
+        for replaced in list(self.path.glob(f"{_REPLACED}*")):
+            target = self.path / replaced.name.removeprefix(_REPLACED)
+            if not target.exists():
+                replaced.rename(target)
+                continue
+            # What people filed beside a report, such as a signed copy, stays with the date.
+            for entry in list(replaced.iterdir()):
+                if entry.name not in _REPORT_FILES:
+                    entry.rename(target / entry.name)
+            shutil.rmtree(replaced)
+        _discard_drafts(self.path)
+
+    def note_failure(self, date: datetime.date, message: str | None) -> None:
+        """Keep the failure for runs of other dates to show. None clears it."""
+        if self.path.is_symlink():
+            return
+        if message is None:
+            self._note(date).unlink(missing_ok=True)
+        else:
+            with replacing(self._note(date)) as draft:
+                draft.write_text(message + "\n", encoding="utf-8", errors="backslashreplace")
+
+    def failures(self) -> dict[datetime.date, str]:
+        return {
+            date: self._note(date).read_text(encoding="utf-8", errors="replace").strip()
+            for date in self.dates(_FAILED)
+        }
+
+    def _note(self, date: datetime.date) -> Path:
+        return self.path / f"{date}{_FAILED}"
+
+
+def _discard_drafts(folder: Path) -> None:
+    for draft in list(folder.glob(f"{_DRAFT}[0-9]*")):
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink()

@@ -1,0 +1,124 @@
+"""An audit's history: the few fields that a batch needs from each date's report.json."""
+
+import datetime
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, structs
+
+from auditor.analysis.result import Interval, Verdict
+from auditor.analysis.storage import load_report
+from auditor.batch.folders import AuditFolder
+from auditor.data.record import InputRecord
+from auditor.errors import InputError
+from auditor.settings import Direction, Settings
+
+# These change how a report looks or where it is computed, and none of its findings.
+_PRESENTATION = {
+    *("title", "organisation", "model", "model_version", "data_source", "period", "author"),
+    *("audit_date", "first_use_date", "format", "paper", "templates", "dask"),
+}
+_ROLES = ("prediction", "label", "weight", "id", "split", "control")
+
+
+class PairView(Interval, frozen=True, kw_only=True):
+    chance: float
+    higher: str
+    lower: str
+    flagged: bool
+
+
+class RatioView(Struct, frozen=True):
+    value: float | None
+
+
+class GroupView(Struct, frozen=True):
+    name: str
+    effective_size: Annotated[float, Meta(gt=0)]
+    small: bool
+    ratio_high: RatioView | None
+    ratio_low: RatioView | None
+
+
+class RuleView(Struct, frozen=True):
+    lowest: str
+
+
+class AttributeView(Struct, frozen=True):
+    columns: list[str]
+    verdict: Verdict
+    flagged_by: list[str]
+    too_small: list[str]
+    groups: Annotated[list[GroupView], Meta(min_length=2)]
+    dp: PairView
+    pairs: list[PairView]
+    ratio_high: RuleView | None
+    ratio_low: RuleView | None
+
+    def lowest_ratio(self, favourable: Direction | None) -> float | None:
+        """With no direction, the milder of the two, since the rule flags only if both do."""
+        ratios = [
+            getattr(group, f"ratio_{way}")
+            for way, rule in (("high", self.ratio_high), ("low", self.ratio_low))
+            for group in self.groups
+            if rule and favourable in (None, way) and group.name == rule.lowest
+        ]
+        return max((each.value for each in ratios if each and each.value is not None), default=None)
+
+
+class ReportView(Struct, frozen=True):
+    verdict: Verdict
+    versions: dict[str, str]
+    settings: Settings
+    input: InputRecord
+    using_sha256: str | None
+    score_kind: str
+    attributes: Annotated[list[AttributeView], Meta(min_length=1)]
+
+    def method(self) -> dict[str, Any]:
+        """The settings that shape the findings, with columns as they were found."""
+        given = structs.asdict(self.settings)
+        return (
+            {name: value for name, value in given.items() if name not in _PRESENTATION}
+            | {role: getattr(self.input, role) for role in _ROLES}
+            | {"using": self.using_sha256}
+            | {"groups": sorted([*self.input.groups, *self.bands()])}
+        )
+
+    def bands(self) -> list[str]:
+        return [spec for spec in self.settings.groups if ":" in spec]
+
+
+@dataclass(frozen=True)
+class Period:
+    date: datetime.date
+    report: ReportView
+
+    def attribute(self, columns: list[str]) -> AttributeView | None:
+        return next((each for each in self.report.attributes if each.columns == columns), None)
+
+
+@dataclass
+class History:
+    periods: dict[datetime.date, Period]
+    damaged: dict[datetime.date, str]  # why each was passed over
+
+    @classmethod
+    def of(cls, folder: AuditFolder) -> "History":
+        history = cls({}, {})
+        for date in folder.dates():
+            history.read(date, folder.dated(date))
+        return history
+
+    def read(self, date: datetime.date, dated: Path) -> None:
+        self.periods.pop(date, None)
+        self.damaged.pop(date, None)
+        try:
+            self.periods[date] = Period(date, load_report(dated / "report.json", ReportView))
+        except InputError as error:
+            self.damaged[date] = str(error).replace(str(dated), f"{dated.parent.name}/{date}")
+
+    def before(self, date: datetime.date) -> list[Period]:
+        """Oldest first."""
+        return [self.periods[each] for each in sorted(self.periods) if each < date]

@@ -1,0 +1,108 @@
+"""One audit's folder and history, kept in step through a run."""
+
+import datetime
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from msgspec import structs
+
+from auditor.batch.config import Audit, Batch
+from auditor.batch.folders import AuditFolder
+from auditor.batch.history import History
+from auditor.batch.job import Job
+from auditor.batch.standing import Outcome, Standing, assess, exit_code_of
+from auditor.batch.workers import Failure
+from auditor.errors import AuditError
+from auditor.report.trend import Trend
+from auditor.settings import Format
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An audit as the index shows it."""
+
+    standing: Standing
+    trends: list[Trend]
+    ledger: "Ledger"
+
+
+class Ledger:
+    def __init__(self, audit: Audit, batch: Batch) -> None:
+        self.audit, self.batch = audit, batch
+        self.folder = AuditFolder(batch.out / audit.name)
+        self.history = History({}, {})
+        self.failures: dict[datetime.date, str] = {}
+
+    def open(self, force: bool) -> Job:
+        """Mend what a killed run left, read the history, and say what there is to do."""
+        date = self.batch.date
+        self.folder.recover()
+        self.history, self.failures = History.of(self.folder), self.folder.failures()
+        existing = self.history.periods.get(date)
+        return Job(
+            audit=self.audit,
+            date=date,
+            draft=self.folder.draft(date),
+            dated=self.folder.dated(date),
+            existing=existing.report if existing and not force else None,
+            earlier=self.history.before(date),
+            audits=len(self.batch.audits),
+        )
+
+    def close(self, written: bool | Failure) -> tuple[Outcome, Standing]:
+        """Publish what the worker wrote, or record why there is nothing."""
+        date = self.batch.date
+        failure = written if isinstance(written, Failure) else self._publish(written)
+        with suppress(AuditError, OSError):  # the next run tries again
+            self.folder.recover()
+        if failure:
+            self.failures[date] = failure.message
+            with suppress(OSError):  # on a full disk, the log and the exit code still tell
+                self.folder.note_failure(date, failure.message)
+        else:
+            self.failures.pop(date, None)
+        standing = self.entry(date).standing
+        outcome = Outcome(
+            name=self.audit.name,
+            status=standing.status,
+            skipped=written is False,
+            error=standing.error,
+            exit_code=failure.exit_code if failure else exit_code_of(standing.status),
+        )
+        return outcome, standing
+
+    def _publish(self, written: bool) -> Failure | None:
+        date = self.batch.date
+        try:
+            if written:
+                self.folder.publish(date)
+                self.history.read(date, self.folder.dated(date))
+            self.folder.note_failure(date, None)
+        except OSError as error:
+            return Failure(f"Cannot write to {self.folder.path}: {error.strerror}.")
+        return Failure(self.history.damaged[date]) if date in self.history.damaged else None
+
+    def dates(self) -> list[datetime.date]:
+        """Every date that was run. A failure in the future is a mistyped --as-of."""
+        failed = [date for date in self.failures if date <= datetime.date.today()]
+        return [*self.history.periods, *self.history.damaged, *failed]
+
+    def entry(self, date: datetime.date) -> Entry:
+        period, damaged = self.history.periods.get(date), self.history.damaged
+        warnings = [f"Passed over: {damaged[each]}" for each in sorted(damaged) if each != date]
+        if period is None or date in self.failures:
+            error = self.failures.get(date) or damaged.get(date) or f"It has not run for {date}."
+            failed = Standing(name=self.audit.name, status="error", error=error, warnings=warnings)
+            return Entry(failed, [], self)
+        periods = [*self.history.before(date), period]
+        standing, trends = assess(self.audit, periods, len(self.batch.audits))
+        warnings += standing.warnings
+        standing = structs.replace(standing, reports=self.reports(date), warnings=warnings)
+        return Entry(standing, trends, self)
+
+    def reports(self, date: datetime.date) -> dict[str, str]:
+        """The date's files by format, as paths from the output folder."""
+        paths = {k: Path(self.audit.name, str(date), f"report.{k}") for k in get_args(Format)}
+        return {kind: p.as_posix() for kind, p in paths.items() if (self.batch.out / p).is_file()}

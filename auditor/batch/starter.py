@@ -1,0 +1,56 @@
+"""A commented audits.toml, from the columns of one file."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from markupsafe import Markup
+from msgspec import structs
+
+from auditor.data.inputs import Input
+from auditor.data.load import load_sample
+from auditor.data.options import SampleOptions
+from auditor.data.sample import Sample
+from auditor.errors import InputError
+from auditor.files import replacing
+from auditor.names import listing
+from auditor.report.environment import render_page
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def write_starter(file: Path, options: SampleOptions, target: Path) -> Sample:
+    if target.exists():
+        raise InputError(f"{target} already exists. Choose another name with --out.")
+    if str(file) == "-" or not str(file).isprintable():
+        raise InputError("A batch reads its input again on each run, so give a file's plain name.")
+    Input(file, options, ("audit", "init"))  # so that any advice names this command
+    sample = load_sample(file, options)
+    record = sample.record
+    found = {role: getattr(record, role) for role in ("prediction", "label", "weight", "id")}
+    # Bands that were found are written out, so that every period has the same groups.
+    found["groups"] = [factor.specs[0] for factor in sample.attributes]
+    keys = structs.asdict(options) | {role: value for role, value in found.items() if value}
+    path = Path(os.path.relpath(file.expanduser().resolve(), target.resolve().parent)).as_posix()
+    pattern = path.replace("{", "{{").replace("}", "}}")
+    dated = _DATE.sub("{date}", pattern)
+    words = re.findall(r"[^\W_]+", _DATE.sub("", file.name.partition(".")[0]))
+    text = render_page(
+        "batch/audits.toml",
+        toml=_toml,
+        name="-".join(words)[:50].strip("-") or "model",
+        input=pattern,
+        dated_input=dated if dated != pattern else "exports/preds-{date}.csv",
+        keys={key: value for key, value in keys.items() if value is not None},
+        attribute=record.groups[0],
+        other_columns=listing(record.unaudited_columns, 8),
+    )
+    with replacing(target) as draft:
+        draft.write_text(text + "\n", encoding="utf-8")
+    return sample
+
+
+def _toml(value: object) -> Markup:
+    """Printable strings, and lists of them, are written alike in JSON and TOML."""
+    return Markup(json.dumps(value, ensure_ascii=False))

@@ -1,0 +1,30 @@
+"""audit init"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from auditor.cli.flags import supplied, with_flags
+from auditor.data.options import SampleOptions
+from auditor.options import parse_options
+
+
+@with_flags(SampleOptions)
+def init(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file of predictions.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The file to write; it is never overwritten.")
+    ] = Path("audits.toml"),
+    **given: Any,
+) -> None:
+    """Write a commented audits.toml for `audit batch`, from the columns of a file."""
+    from auditor.batch.starter import write_starter
+    from auditor.report.text import printable
+    from auditor.report.wording.rows import roles
+
+    record = write_starter(file, parse_options(SampleOptions, supplied(given)), out).record
+    next_step = f"Wrote {out}. Check it, then run: audit batch {shlex.quote(str(out))}"
+    for line in (f"Columns: {roles(record)}", *record.notes, next_step):
+        typer.echo(printable(line))
