@@ -16,9 +16,17 @@ def printable(text: str) -> str:
 
 def quoted(name: str) -> str:
     """A name within a sentence, where a bare `no` or `0` would read as part of the prose."""
-    right_to_left = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
     # Without the mark, a number that follows an Arabic or Hebrew name jumps in front of it.
-    return f"“{name}”{_LEFT_TO_RIGHT_MARK * right_to_left}"
+    return f"“{name}”{_LEFT_TO_RIGHT_MARK * _right_to_left(name)}"
+
+
+def needs_shaping(text: str) -> bool:
+    """Whether its letters would be misread if drawn one by one from the left."""
+    return _right_to_left(text) or any(unicodedata.category(letter)[0] == "M" for letter in text)
+
+
+def _right_to_left(text: str) -> bool:
+    return any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in text)
 
 
 def listed(items: Sequence[str], most: int = 6) -> str:

@@ -3,9 +3,13 @@ import io
 import matplotlib
 import pytest
 
+from auditor.pipeline import run_audit
 from auditor.report.charts import attribute_figures
 from auditor.report.charts.canvas import GROUP_PENS, round_ticks
 from auditor.report.html import render_html
+from auditor.settings import Settings
+from tests.report.conftest import decisions
+from tests.report.pages import chart_sources, visible_text
 
 
 def figures_of(result):
@@ -35,6 +39,14 @@ def test_legends_show_names_as_typed(audited):
     assert {"$25k-$50k", "_other"} <= set(groups)
     assert [label.get_text() for label in labels[: len(groups)]] == groups
     assert not any(label.get_parse_math() for label in labels)
+
+
+def test_text_that_a_pdf_chart_would_garble_moves_to_the_legend():
+    result = run_audit(decisions({"أنثى": (20, 100), "女性": (40, 100)}), Settings())
+    page = render_html(result)
+    assert "女性" in chart_sources(page)[0]
+    assert "أنثى" not in chart_sources(page)[0]
+    assert "[1] أنثى" in visible_text(page)
 
 
 def test_the_callers_matplotlib_settings_neither_change_nor_matter(audited):

@@ -90,6 +90,15 @@ def test_several_attributes_share_the_first_page(audited):
         )
 
 
+def test_the_first_page_says_which_flags_rest_on_the_estimate_alone(audited):
+    result = audited("plain")
+    firm = result.attributes[0]
+    marginal = structs.replace(firm, columns=["age"], whole_interval_beyond=False)
+    text = first_page(render_html(structs.replace(result, attributes=[firm, marginal])))
+    assert "For “group”, even the smallest difference" in text
+    assert "For “age”, the best estimate is beyond a limit, but" in text
+
+
 def test_a_clear_attribute_gets_no_charts_of_the_correction(audited):
     assert "DP distance against α" in render_html(audited("plain"))
     assert "DP distance against α" not in render_html(audited("clear_except"))

@@ -22,7 +22,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from auditor.report.numbers import fixed
-from auditor.report.text import printable
+from auditor.report.text import needs_shaping, printable
 
 WIDTH, HEIGHT = 240, 150  # points
 LEFT, RIGHT, TOP, BOTTOM = 39, 10, 6, 28
@@ -137,6 +137,18 @@ class Chart:
         if label:
             self.legend.append((label, pen))
 
+    def drawable(self, text: str, most: int) -> str:
+        """Users' text as it can stand inside the chart.
+
+        WeasyPrint draws SVG text letter by letter, which garbles Arabic or Devanagari. Such text
+        goes to the legend, and a number stands in for it.
+        """
+        if not needs_shaping(text):
+            return shortened(text, most)
+        key = f"[{len(self.legend) + 1}]"
+        self.legend.append((f"{key} {text}", Pen(INK, width=0)))
+        return key
+
     def level(self, y: float, pen: Pen, label: str) -> None:
         self.draw(self.axes.get_xlim(), (y, y), pen, label)
 
@@ -146,7 +158,7 @@ class Chart:
         self.axes.set_xlim(low, high)
         ticks = round_ticks(low, high) if ticks is None else ticks
         self.axes.set_xticks(list(ticks), list(ticks.values()))
-        self.axes.set_xlabel(shortened(label, 52))
+        self.axes.set_xlabel(self.drawable(label, 52))
         self.axes.xaxis.set_label_coords(0.5, -17 / (self.height - TOP - BOTTOM))
 
     def y_axis(self, label: str, high: float, write: Callable[[float], str] | None = None) -> None:

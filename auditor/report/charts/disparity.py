@@ -14,7 +14,6 @@ from auditor.report.charts.canvas import (
     Pen,
     padded,
     round_ticks,
-    shortened,
 )
 from auditor.report.numbers import percent
 from auditor.report.subject import Subject
@@ -116,6 +115,6 @@ def _rates(
     with_pens = curves.pens(subject.attribute, list(rates))
     for row, ((name, rate), pen) in enumerate(zip(rates.items(), with_pens, strict=True)):
         chart.draw((0, rate), (row + 0.7, row + 0.7), Pen(pen.colour, width=7))
-        chart.axes.text(0, row + 0.4, shortened(name, 46))
+        chart.axes.text(0, row + 0.4, chart.drawable(name, 46))
         chart.axes.text(rate + 0.015 * top, row + 0.83, percent(rate, 1))
     return chart

@@ -82,7 +82,7 @@ def _gap_cells(subject: Subject, gap: Gap) -> list[str]:
 
 
 def _gap_reading(gap: Gap) -> str:
-    return "flagged" if gap.flagged else "within limit" if gap.cleared else "cannot tell"
+    return "flagged" if gap.flagged else "within\xa0limit" if gap.cleared else "cannot\xa0tell"
 
 
 def pairs(subject: Subject) -> Table:
@@ -116,13 +116,15 @@ def pairs(subject: Subject) -> Table:
     return Table("The gap between each pair", subject.basis, head, rows, note, words)
 
 
-def _ratio_reading(own: Ratio, rule: RatioRule, name: str) -> str:
+def _ratio_reading(own: Ratio, rule: RatioRule, name: str, limit: float) -> str:
     if name == rule.reference:
         return "reference"
     if own.flagged_against:
         against = "" if own.flagged_against == rule.reference else f" against {own.flagged_against}"
         return f"below limit, beyond chance{against}"
-    return "below limit, within chance" if own.below_limit else "within limit"
+    if own.below_limit:
+        return "below limit, within chance"
+    return "within limit" if own.low is not None and own.low >= limit else "estimate within limit"
 
 
 def ratios(subject: Subject, rule: RatioRule) -> Table:
@@ -135,7 +137,7 @@ def ratios(subject: Subject, rule: RatioRule) -> Table:
             subject.ratio(own.value),
             MISSING if group.name == rule.reference else span(own.low, own.high, subject.ratio),
             p_value(own.p_value, rule.level),
-            _ratio_reading(own, rule, group.name),
+            _ratio_reading(own, rule, group.name, subject.result.settings.min_ratio),
         ]
         rows.append(Row(group.name, cells, own.flagged_against is not None))
     condition = "where" if subject.result.settings.favourable else "if"

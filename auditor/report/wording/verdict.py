@@ -2,7 +2,7 @@
 
 from auditor.analysis.result import Attribute, AuditResult
 from auditor.report.subject import Subject, subjects
-from auditor.report.text import counted, listed, names, quoted, sentences
+from auditor.report.text import capitalised, counted, listed, names, quoted, sentences
 
 _NAMED_IN_A_VERDICT = 4
 
@@ -26,10 +26,8 @@ def _excepted(result: AuditResult) -> list[str]:
 def headline(result: AuditResult) -> str:
     """What the report's verdict means, for a reader with no statistics."""
     every = subjects(result)
-    deciding = [each for each in every if each.attribute.verdict == result.verdict]
-    # An intersection decides the verdict only when it alone is flagged.
-    deciding = [each for each in deciding if len(each.attribute.columns) == 1] or deciding
-    by = "by " + listed([_in_words(each.attribute) for each in deciding])
+    deciding = _deciding(result)
+    by = f"by {_in_words(deciding)}"
     outputs = f"model’s {result.score_kind}"
     if result.verdict == "flagged":
         return (
@@ -37,7 +35,7 @@ def headline(result: AuditResult) -> str:
             "limits, and too large to put down to chance."
         )
     if result.verdict == "inconclusive":
-        if all(each.attribute.needs_favourable for each in deciding):
+        if all(each.needs_favourable for each in deciding):
             return (
                 f"Whether the difference {by} is beyond this audit’s limits depends "
                 f"on whether {every[0].outcome('high')} is good or bad for the person, which was "
@@ -59,20 +57,33 @@ def headline(result: AuditResult) -> str:
     )
 
 
-def firmness(subject: Subject) -> str | None:
+def firmness(result: AuditResult) -> str:
     """How firm the verdict is, without the terms that the first page has yet to explain."""
-    attribute = subject.attribute
-    if attribute.verdict == "clear":
-        return None
-    if attribute.verdict == "inconclusive":
-        return _what_would_settle(subject)
-    if attribute.whole_interval_beyond:
-        return "Even the smallest difference that fits these rows is beyond a limit."
-    return "The best estimate is beyond a limit, but a difference within it also fits these rows."
+    deciding = _deciding(result)
+    if result.verdict == "clear":
+        return ""
+    if result.verdict == "inconclusive":
+        hardest = max(deciding, key=lambda each: each.rows_to_settle or 0)
+        return _what_would_settle(any(each.needs_favourable for each in deciding), hardest)
+    firm = [each for each in deciding if each.whole_interval_beyond]
+    marginal = [each for each in deciding if not each.whole_interval_beyond]
+    certain = "even the smallest difference that fits these rows is beyond a limit."
+    likely = "the best estimate is beyond a limit, but a difference within it also fits these rows."
+    if firm and marginal:
+        return f"For {_in_words(firm)}, {certain} For {_in_words(marginal)}, {likely}"
+    return capitalised(certain if firm else likely)
 
 
-def _in_words(attribute: Attribute) -> str:
-    return names(attribute.columns) + " combined" * (len(attribute.columns) > 1)
+def _deciding(result: AuditResult) -> list[Attribute]:
+    """An intersection decides the verdict only when it alone is flagged."""
+    deciding = [each for each in result.attributes if each.verdict == result.verdict]
+    return [each for each in deciding if len(each.columns) == 1] or deciding
+
+
+def _in_words(attributes: list[Attribute]) -> str:
+    return listed(
+        [names(each.columns) + " combined" * (len(each.columns) > 1) for each in attributes]
+    )
 
 
 def reason(subject: Subject) -> str:
@@ -140,14 +151,14 @@ def _why_inconclusive(subject: Subject) -> str:
         )
     else:
         why = "Nothing is flagged, but a difference beyond a limit cannot be ruled out."
-    return sentences(why, _what_would_settle(subject))
+    return sentences(why, _what_would_settle(attribute.needs_favourable, attribute))
 
 
-def _what_would_settle(subject: Subject) -> str:
-    rows = subject.attribute.rows_to_settle
+def _what_would_settle(needs_favourable: bool, attribute: Attribute) -> str:
+    rows = attribute.rows_to_settle
     return sentences(
         "Say which direction is good for the person, with --favourable high or --favourable low."
-        if subject.attribute.needs_favourable
+        if needs_favourable
         else None,
         f"About {counted(rows)} in all would be likely to settle it." if rows else None,
     )
