@@ -6,7 +6,7 @@ from itertools import islice, product
 from auditor.analysis.context import Context
 from auditor.analysis.control import within_strata
 from auditor.analysis.curves import charted, curves_of
-from auditor.analysis.disparity import Compared, Pairs, headline_gap, labels_of, scores_of
+from auditor.analysis.disparity import Compared, Pairs, labels_of, scores_of
 from auditor.analysis.groups import describe_groups, smd_reference
 from auditor.analysis.held_out.assess import assess_correction
 from auditor.analysis.held_out.trials import NoCorrection
@@ -46,7 +46,7 @@ def audit_attribute(
     }
     reference = smd_reference(groups, factor.columns, context)
     leading = [lead.higher, lead.lower, widest.higher, widest.lower]
-    label_dp, label_curves = _label_disparity(groups, leading, context)
+    label_dp, lead_label_dp, label_curves = _label_disparity(groups, leading, context)
     try:
         correction, reason = assess_correction(factor, groups, lead, calibration, context), None
     except NoCorrection as absence:
@@ -64,6 +64,7 @@ def audit_attribute(
         pairs=[gaps[pair] for pair in listed],
         pairs_compared=len(pairs.dp),
         label_dp=label_dp,
+        lead_label_dp=lead_label_dp,
         ratio_high=ratios["high"].rule if ratios else None,
         ratio_low=ratios["low"].rule if ratios else None,
         ratio_curve=ratio_curve(groups, context),
@@ -79,10 +80,16 @@ def audit_attribute(
 
 def _label_disparity(
     groups: Sequence[GroupRows], leading: Sequence[str], context: Context
-) -> tuple[Gap | None, Curves | None]:
+) -> tuple[Gap | None, Gap | None, Curves | None]:
+    """The labels' widest gap, their gap between the first two of `leading`, and their curves."""
     labels = labels_of(groups)
-    gap = headline_gap(labels, context)
-    return gap, _curves(labels, leading, [gap.at] if gap else [])
+    if len(labels) < 2:
+        return None, None, _curves(labels, leading, [])
+    pairs = Pairs(labels, context)
+    widest, lead = pairs.widest(), pairs.between(leading[:2])
+    gaps = {pair: pairs.gap(pair) for pair in {widest, lead} if pair is not None}
+    lead_gap = None if lead is None else gaps[lead]
+    return gaps[widest], lead_gap, _curves(labels, leading, [(lead_gap or gaps[widest]).at])
 
 
 def _curves(

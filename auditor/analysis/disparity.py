@@ -1,6 +1,6 @@
 """The DP distance between every two groups, with its interval."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -84,6 +84,11 @@ class Pairs:
         """All pairs: flagged ones first, then those of headline size, each by its lower bound."""
         eligible = self.flagged | self.of_headline_size
         return np.lexsort((self.chance - self.dp, ~eligible, ~self.flagged))
+
+    def between(self, names: Collection[str]) -> int | None:
+        named = np.array([group.name in names for group in self.groups])
+        found = np.flatnonzero(named[self.lower] & named[self.higher])
+        return int(found[0]) if len(found) else None
 
     def members(self, pair: int) -> list[int]:
         return [int(self.higher[pair]), int(self.lower[pair])]

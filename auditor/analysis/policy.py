@@ -100,16 +100,14 @@ def _rows_to_settle(
 ) -> int:
     """About how many rows in all would give a verdict, if every estimate stayed where it is."""
     limit = settings.max_dp
-    # An estimate right at the limit would need rows without end; it will not stay there.
-    room = np.where(pairs.dp > limit, pairs.dp, np.maximum(limit - pairs.dp, limit / 5))
-    margin = np.where(
-        pairs.dp > limit, pairs.chance, np.maximum(pairs.high - pairs.dp, pairs.chance)
-    )
-    growth = (margin / room) ** 2
+    # An estimate beyond the limit but within chance may well shrink, so it needs enough rows to
+    # tell either way. One right at the limit would need rows without end; it will not stay there.
+    room = np.where(pairs.dp > limit, limit / 2, np.maximum(limit - pairs.dp, limit / 5))
+    growth = (np.maximum(pairs.high - pairs.dp, pairs.chance) / room) ** 2
     for found in ratios:
         z_scores = found.z_scores(pairs.lower, pairs.higher).clip(min=1e-6)
         to_flag = (normal_quantile(found.level) / z_scores) ** 2
-        growth = np.where(_ratio_beyond(pairs, found) & (pairs.dp <= limit), to_flag, growth)
+        growth = np.where(_ratio_beyond(pairs, found), np.maximum(to_flag, growth), growth)
     needed = growth[blocking].max() if blocking.any() else growth[pairs.of_headline_size].min()
     rows = sum(group.rows for group in pairs.groups) * max(float(needed), 1.2)
     step = 10 ** max(math.floor(math.log10(rows)) - 1, 0)

@@ -221,7 +221,9 @@ class CorrectionResult(Struct, frozen=True, kw_only=True):
     calibration_rows: int  # of the covered groups, as is the next
     held_out_rows: int
     chance: float
-    holds: bool | None  # None for a random split, which cannot show drift
+    # Whether DP at alpha = 1 is within chance, with ties drawn even if `ties` keeps them, since
+    # no refit would close their gap. None for a random split, which cannot show drift.
+    holds: bool | None
     cost_axis: Literal["relative_mse", "auc", "distortion"]
     share_drawn: float  # rows whose value depended on a draw among ties
     rows_beyond_range: int
@@ -260,7 +262,8 @@ class Attribute(Struct, frozen=True, kw_only=True):
     lead: Gap  # the pair whose gap is best established: the text leads with it
     pairs: list[Gap]  # best established first, at most 100
     pairs_compared: int
-    label_dp: Gap | None  # the same distance for the labels
+    label_dp: Gap | None  # as `dp`, for the labels
+    lead_label_dp: Gap | None  # between the labels of the lead pair
     ratio_high: RatioRule | None  # None when every row is on one side of the cutoff
     ratio_low: RatioRule | None
     ratio_curve: RatioCurve | None  # None for decisions

@@ -1,12 +1,15 @@
 """The entry point. Commands import their work when they run, so that --help stays quick."""
 
+import atexit
+import gc
+import io
 import os
 import sys
 from typing import Annotated
 
 import typer
 
-from auditor.cli import demo, report, verify
+from auditor.cli import batch, correct, demo, init, report, verify
 from auditor.cli.console import say
 from auditor.errors import AuditError
 from auditor.version import VERSION
@@ -17,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo.demo, report.report, verify.verify):
+for command in (demo.demo, report.report, correct.correct, verify.verify, init.init, batch.batch):
     app.command()(command)
 
 
@@ -39,6 +42,11 @@ def audit(
 def main() -> None:
     # Nothing here multiplies matrices, and the idle threads would compete with those that work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The run makes little garbage, and looking for it in the libraries' modules takes 0.2 s.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except (AuditError, OSError, MemoryError) as error:

@@ -169,3 +169,10 @@ def test_large_groups_are_sorted_block_by_block_as_lexsort_would(decimals):
     order = np.lexsort((labels, scores))
     assert (rows.scores == scores[order]).all()
     assert (rows.labels == labels[order]).all()
+
+
+def test_the_labels_gap_is_also_given_for_the_lead_pair():
+    scores, groups = stack(A=np.arange(100), B=np.arange(100) + 50, C=np.arange(100) + 25)
+    labels, _ = stack(A=np.arange(100), B=np.arange(100) + 10, C=np.arange(100) + 80)
+    attribute = first(scores, groups, labels=labels)
+    assert (attribute.lead_label_dp.value, attribute.label_dp.value) == (0.1, 0.8)

@@ -132,3 +132,17 @@ def test_small_groups_are_listed_beside_the_figures():
     (other,) = found.other_groups
     assert other.name == "C"
     assert other.chance > 3 * found.chance
+
+
+@pytest.mark.parametrize(("gap", "holds"), [(1, True), (1.5, False)])
+def test_kept_ties_are_not_taken_for_drift(gap, holds):
+    old, new = shifted(3000), shifted(3000, seed=1, gap=gap)
+    scores, groups = (np.concatenate(column) for column in zip(old, new, strict=True))
+    calibrates = np.arange(12_000) < 6000
+    found = correction((1.5 * scores).round(), groups, calibrates=calibrates, ties="keep")
+    assert found.full.dp > found.chance
+    assert found.holds == holds
+
+
+def test_a_handful_of_rows_is_not_split():
+    assert "too few" in audit(*shifted(9)).attributes[0].correction_reason

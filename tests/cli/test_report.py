@@ -112,3 +112,10 @@ def test_the_demo_is_labelled_and_never_replaces_a_users_file(run, write_preds):
     run("demo")
     assert "synthetic" in Path("audit-demo/report.html").read_text(encoding="utf-8")
     assert saved("audit-demo")["verdict"] == "flagged"
+
+
+def test_a_terminal_without_unicode_still_gets_the_summary(write_preds, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
+    command = [sys.executable, "-m", "auditor", "report", "preds.csv", *JSON_ONLY]
+    done = subprocess.run(command, cwd=write_preds().parent, capture_output=True, check=True)
+    assert b"Verdict: flagged" in done.stdout

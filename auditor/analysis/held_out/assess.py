@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+from msgspec import structs
 
 from auditor.analysis.context import Context
 from auditor.analysis.held_out.charts import held_out_charts
@@ -12,7 +14,7 @@ from auditor.analysis.held_out.costs import CostCurves
 from auditor.analysis.held_out.named import Scan
 from auditor.analysis.held_out.points import exact_gap
 from auditor.analysis.held_out.scan import Scanner
-from auditor.analysis.held_out.trials import HeldOut, NoCorrection, Trial, run_trials
+from auditor.analysis.held_out.trials import TOO_FEW, HeldOut, NoCorrection, Trial, run_trials
 from auditor.analysis.result import CorrectionResult, Gap, OtherGroup
 from auditor.analysis.rows import GroupRows
 from auditor.correction.fitted import Calibration
@@ -58,6 +60,9 @@ def assess_correction(
     source: Literal["random", "split", "saved"] = (
         "saved" if context.saved else "random" if calibration is None else "split"
     )
+    holds = None if source == "random" else gaps[1].distance <= chance
+    if holds is False and trial.correction.ties == "keep":
+        holds = _holds_with_ties_drawn(groups, names, calibration, context, critical)
     rows_in = {group.name: group.count for group in groups}
     listed_rows = sum(len(group.corrected) for group in members)
     held_out_rows = sum(group.rows.count() for group in members)
@@ -72,7 +77,7 @@ def assess_correction(
         calibration_rows=sum(group.fitted.rows for group in members),
         held_out_rows=held_out_rows,
         chance=chance,
-        holds=None if source == "random" else gaps[1].distance <= chance,
+        holds=holds,
         cost_axis=_cost_axis(scan.costs),
         share_drawn=sum(group.rows_drawn for group in members) / listed_rows,
         rows_beyond_range=round(beyond_range * held_out_rows / listed_rows),
@@ -117,12 +122,31 @@ def _covered(
             "lacks rows to calibrate on or rows to hold out."
         )
     if not usable:
-        raise NoCorrection("There are too few people to calibrate on some and measure on others.")
+        raise NoCorrection(TOO_FEW)
     return names, usable
 
 
 def _chance(first: HeldOut, second: HeldOut, critical: float) -> float:
     return critical * math.sqrt(first.noise() + second.noise())
+
+
+def _holds_with_ties_drawn(
+    groups: Sequence[GroupRows],
+    names: Sequence[str],
+    calibration: Sequence[Calibration] | None,
+    context: Context,
+    critical: float,
+) -> bool:
+    """Kept ties leave a gap of their own, which is no sign that the data has moved."""
+    drawing = replace(
+        context,
+        settings=structs.replace(context.settings, ties="draw"),
+        saved=context.saved and replace(context.saved, ties="draw"),
+    )
+    (trial,) = run_trials(groups, calibration, drawing)
+    members = [trial.groups[name] for name in names]
+    gap = exact_gap(members, 1, trial.correction.bounds)
+    return gap.distance <= _chance(members[gap.lower], members[gap.higher], critical)
 
 
 def _cost_axis(costs: CostCurves) -> Literal["relative_mse", "auc", "distortion"]:

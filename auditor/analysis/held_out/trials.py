@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auditor.analysis.context import Context
+from auditor.analysis.result import MIN_DESCRIBED_ROWS
 from auditor.analysis.rows import GroupRows, Rows
 from auditor.arrays import Floats, Mask
 from auditor.correction.fitted import Calibration, FittedCorrection, FittedGroup
@@ -16,6 +17,7 @@ from auditor.stats.blend import Ladder, ladder_order
 from auditor.stats.distribution import Distribution
 
 MAX_SPLITS = 20
+TOO_FEW = "There are too few people to fit the correction on some and measure it on others."
 _ROWS_OVER_ALL_SPLITS = 60_000
 
 
@@ -61,12 +63,15 @@ def run_trials(
     rows = [group.rows for group in groups]
     if context.saved:
         context.saved.find([group.parts for group in groups], settings.unseen)
-        return [_apply(context.saved, groups, rows, np.random.default_rng(settings.seed))]
+        saved = replace(context.saved, ties="keep") if settings.ties == "keep" else context.saved
+        return [_apply(saved, groups, rows, np.random.default_rng(settings.seed))]
     if calibration is not None:
         if len(calibration) < 2:
             raise NoCorrection("The calibration rows hold fewer than two groups.")
         correction = FittedCorrection.fit(calibration, ties=settings.ties, seed=settings.seed)
         return [_apply(correction, groups, rows, np.random.default_rng(settings.seed))]
+    if sum(group.count for group in groups) < 2 * MIN_DESCRIBED_ROWS:
+        raise NoCorrection(TOO_FEW)
     splits = min(max(_ROWS_OVER_ALL_SPLITS // _size(groups), 1), MAX_SPLITS)
     generators = np.random.default_rng(settings.seed).spawn(splits)
     return [_random_trial(groups, generator, context) for generator in generators]
@@ -86,7 +91,7 @@ def _random_trial(
     split = map_large(halves, sides, _size(groups))
     calibration = [half for half, _ in split if half.rows]
     if len(calibration) < 2:
-        raise NoCorrection("There are too few people to calibrate on some and measure on others.")
+        raise NoCorrection(TOO_FEW)
     settings = context.settings
     correction = FittedCorrection.fit(calibration, ties=settings.ties, seed=settings.seed)
     held_out = [rows for _, rows in split]

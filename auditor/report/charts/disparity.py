@@ -35,7 +35,8 @@ def predictions(subject: Subject) -> Chart | None:
 
 
 def labels(subject: Subject) -> Chart | None:
-    drawn, gap = subject.attribute.label_curves, subject.attribute.label_dp
+    attribute = subject.attribute
+    drawn, gap = attribute.label_curves, attribute.lead_label_dp or attribute.label_dp
     finding, column = wording.labels(subject), subject.result.input.label
     if not (drawn and gap and finding and column):
         return None

@@ -90,7 +90,9 @@ def cost(correction: CorrectionResult) -> str:
             f"{after}; the cost in accuracy cannot be measured on these rows."
         )
     lost = correction.full.explained_variance_lost
-    if lost is None or lost <= 0:
+    if lost is None:
+        loss = "; even uncorrected, the scores do no better than giving everyone the average"
+    elif lost <= 0:
         loss = ""
     elif lost >= 1:
         loss = ", which is no better than giving everyone the average"
@@ -159,8 +161,9 @@ def holds(subject: Subject, correction: CorrectionResult) -> str | None:
     if correction.holds is None:
         return None
     saved = correction.saved
+    apart = ", apart from the gap that kept ties leave," * (correction.ties == "keep")
     return sentences(
-        "The correction holds: at α = 1 the DP distance is within its chance level."
+        f"The correction holds: at α = 1{apart} the DP distance is within its chance level."
         if correction.holds
         else "The correction does not hold and needs refitting: at α = 1 the DP distance is above "
         "its chance level, so these rows differ from those it was fitted on.",

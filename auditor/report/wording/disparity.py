@@ -82,15 +82,17 @@ def charted(subject: Subject) -> str | None:
 
 
 def labels(subject: Subject) -> str | None:
-    own = subject.attribute.label_dp
+    attribute = subject.attribute
+    own = attribute.lead_label_dp or attribute.label_dp
     if own is None:
         return None
-    figure, beside = subject.dp(own.value), subject.dp(subject.attribute.dp.value)
+    figure, beside = subject.dp(own.value), subject.dp(attribute.dp.value)
     level, kind = f"chance level {chance(own.chance)}", subject.result.score_kind
-    if len(subject.attribute.groups) == 2:
+    if attribute.lead_label_dp:
+        whose = f" of {names([own.higher, own.lower])}" * (len(attribute.groups) > 2)
         return (
-            f"The true outcomes have a DP distance of {figure} ({level}), beside {beside} for "
-            f"the {kind}."
+            f"The true outcomes{whose} have a DP distance of {figure} ({level}), beside "
+            f"{subject.dp(attribute.lead.value)} for the {kind}."
         )
     return (
         f"The widest DP distance in the true outcomes is {figure} "
