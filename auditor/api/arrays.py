@@ -34,6 +34,8 @@ def split_columns(values: Values, what: str) -> list[tuple[str | None, Values]]:
         values = dict(zip(values.column_names, values.columns, strict=True))
     elif hasattr(values, "get_columns"):  # polars
         values = values.to_dict()
+    elif isinstance(values, pd.MultiIndex):
+        values = values.to_frame(allow_duplicates=True)
     if isinstance(values, Mapping | pd.DataFrame):
         return [(name if isinstance(name, str) else None, own) for name, own in values.items()]
     if isinstance(values, list | tuple) and len(values) and np.ndim(values[0]):
@@ -54,6 +56,8 @@ def _to_arrow(values: Values, what: str) -> pa.Array | pa.ChunkedArray:
         return values
     if hasattr(values, "to_arrow"):  # polars
         return values.to_arrow()
+    if isinstance(getattr(getattr(values, "dtype", None), "categories", None), pd.IntervalIndex):
+        values = pd.Categorical(values).rename_categories(str)  # bands from pandas.cut
     if isinstance(values, set | frozenset):
         raise InputError(f"{what} must be in the order of the rows, which a set is not.")
     if not pd.api.types.is_list_like(values):

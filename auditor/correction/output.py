@@ -20,6 +20,8 @@ from auditor.names import listing
 _PARQUET = (".parquet", ".pq")
 _TEXT = (".csv", ".tsv", ".txt")
 _COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
+_DECIMAL_COMMA = re.compile(r",(\d{1,2}|\d{4,})\D*$")
+_DECIMAL_POINT = re.compile(r"\W*[\d,' ]*\.\d+([eE][-+]?\d+)?\W*")
 
 
 def suffix_of(path: Path) -> str:
@@ -43,8 +45,12 @@ def dialect_for(out: Path, opened: Input) -> Dialect:
         dialect = replace(dialect, encoding="utf_8")
     if dialect.delimiter != "," and not opened.options.decimal:
         # The new column follows the scores, even where they come with currencies or thousands.
+        # Where no number shows a mark, semicolons are the sign of a decimal comma.
         scores = first.head(first.names.index(opened.roles.prediction))
-        if any(re.search(r",(\d{1,2}|\d{4,})\D*$", cell) for cell in scores):
+        cells = (cell for place in range(len(first.names)) for cell in first.head(place))
+        if any(map(_DECIMAL_COMMA.search, scores)) or (
+            dialect.delimiter == ";" and not any(map(_DECIMAL_POINT.fullmatch, cells))
+        ):
             dialect = replace(dialect, decimal=",")
     if suffix_of(out) == ".tsv":
         return replace(dialect, delimiter="\t")

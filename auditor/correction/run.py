@@ -91,10 +91,12 @@ def checked_targets(
 
 def _identity(path: Path | None) -> object:
     """Equal for all names of one file, hard links included. None is standard input."""
+    # Resolved first, since writing would create the folder in `new/../preds.csv`.
+    resolved = path and Path(os.path.realpath(path))
     try:
-        status = path.stat() if path else os.fstat(sys.stdin.fileno())
+        status = resolved.stat() if resolved else os.fstat(sys.stdin.fileno())
     except OSError:
-        return path and os.path.realpath(path)
+        return resolved
     return status.st_dev, status.st_ino
 
 

@@ -1,0 +1,58 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from auditor import Correction, InputError
+
+VERSION_1 = Path(__file__).parents[1] / "fixtures" / "correction-v1.json"
+
+
+def test_version_1_keeps_its_values():
+    """Fitted on 10, 10, 10, 20 under 40, and 30, 40, 50, 60 above."""
+    correction = Correction.load(VERSION_1)
+    assert correction.groups == {"under 40": 4, "40 and over": 4}
+    assert correction.apply([20, 30, 60], [25, 40, 70]).tolist() == [30, 25, 50]
+    # People must keep their draws from release to release.
+    assert correction.apply([10, 10], [25, 25], ids=[7, "007"]).tolist() == [
+        17.4591122769,
+        18.3554092835,
+    ]
+
+
+def test_size_is_bounded(tmp_path):
+    scores = np.random.default_rng(0).normal(size=300_000) * 1e-7
+    Correction.fit(scores, np.arange(300_000) % 2).save(tmp_path / "c.json")
+    assert (tmp_path / "c.json").stat().st_size < 400_000
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda c: c.update(schema_version=2, other=1), "newer release"),
+        (lambda c: c.update(format="report"), "not a saved correction"),
+        (lambda c: c.update(alpha=-1), "alpha"),
+        (lambda c: c.update(lowest=2, highest=1), "lowest"),
+        (lambda c: c.pop("seed"), "seed"),
+        (lambda c: c["groups"].pop(), "groups"),
+        (lambda c: c["groups"][0].update(share=0.1), "sum to 1"),
+        (lambda c: c["groups"][0].update(name=["40 AND over"]), "name of its own"),
+        (lambda c: c["groups"][0]["scores"].reverse(), "ascend"),
+        (lambda c: c["groups"][0]["rank_low"].pop(), "differ in number"),
+        (lambda c: c["groups"][0]["scores"].append(float("nan")), "damaged"),
+    ],
+)
+def test_damage_is_refused(tmp_path, change, message):
+    content = json.loads(VERSION_1.read_text())
+    change(content)
+    (tmp_path / "c.json").write_text(json.dumps(content))
+    with pytest.raises(InputError, match=message):
+        Correction.load(tmp_path / "c.json")
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b"\x80\x04K\x01.", b'{"schema_version": 1, "gro'])
+def test_other_files_are_refused(tmp_path, content):
+    (tmp_path / "c.json").write_bytes(content)
+    with pytest.raises(InputError, match="is damaged"):
+        Correction.load(tmp_path / "c.json")
