@@ -1,9 +1,9 @@
 """Whether a DP distance has moved by more than chance.
 
-Two estimates of a pair's distance each carry the noise of two samples, so their difference has
-the chance level c · √(Σ 1/n) over the four effective sizes. The batch's false-alarm rate is
-divided among its audits, their attributes, their pairs of groups, and two comparisons: with the
-previous period, and with an earlier one, which shows a drift too slow for any one step.
+The difference of two periods' estimates carries the noise of four samples. The batch's
+false-alarm rate is divided among its audits, their attributes, their pairs of groups, and two
+comparisons: with the previous period, and with an earlier one, which shows a drift too slow
+for any one step.
 """
 
 import datetime
@@ -21,6 +21,7 @@ from auditor.stats.intervals import critical_value, normal_quantile, shared_leve
 
 DRIFT_PERIODS = 12
 _COMPARISONS = 2
+_KOLMOGOROV_MEAN = math.sqrt(math.pi / 2) * math.log(2)  # two equal groups' distance, over noise
 # With one of these changed, the DP distance measures something else.
 _MEASURE = {"prediction", "weight", "id", "split", "positive", "sheet", "decimal"}
 
@@ -69,14 +70,27 @@ class _Measured:
         small = any(self.groups[name].small for name in names)
         return 0, 1 if small else self.attribute.dp.value
 
-    def margin(self, names: tuple[str, str], level: float) -> float:
+    def noise(self, names: tuple[str, str]) -> float:
+        """√(1/n + 1/m). The distance's standard error is at most half of it."""
+        return math.sqrt(sum(1 / self.groups[name].effective_size for name in names))
+
+    def rate_error(self, names: tuple[str, str]) -> float | None:
+        """For decisions, the standard error behind the report's interval for proportions."""
         pair = self.pairs.get(names)
-        if pair and self.period.report.score_kind == "decisions":
-            # A rare decision varies far less than the bound for scores allows.
-            recorded = max(pair.chance, pair.high - pair.value)
-            return recorded * normal_quantile(level) / normal_quantile(self.level)
-        sizes = (self.groups[name].effective_size for name in names)
-        return critical_value(level) * math.sqrt(sum(1 / size for size in sizes))
+        if pair is None or self.period.report.score_kind != "decisions":
+            return None
+        return max(pair.chance, pair.high - pair.value) / normal_quantile(self.level)
+
+
+def _chance(earlier: _Measured, later: _Measured, names: tuple[str, str], level: float) -> float:
+    first, second = earlier.rate_error(names), later.rate_error(names)
+    if first and second:
+        return normal_quantile(level) * math.hypot(first, second)
+    first, second = earlier.noise(names), later.noise(names)
+    both = math.hypot(first, second)
+    # A distance runs high in a smaller sample, so fewer rows alone must not look like a rise.
+    bias = _KOLMOGOROV_MEAN * abs(first - second)
+    return min(normal_quantile(level) * both / 2 + bias, critical_value(level) * both)
 
 
 def _compare(earlier: _Measured, later: _Measured, audits: int) -> Change:
@@ -95,7 +109,7 @@ def _compare(earlier: _Measured, later: _Measured, audits: int) -> Change:
         was_least, was_most = earlier.bounds(names)
         least, most = later.bounds(names)
         before, after = (was_most, least) if least > was_most else (was_least, min(most, was_least))
-        chance = math.hypot(earlier.margin(names, level), later.margin(names, level))
+        chance = _chance(earlier, later, names, level)
         if abs(after - before) > chance:
             shifts.append(Shift(groups=names, before=before, after=after, chance=chance))
     return Change(

@@ -72,6 +72,10 @@ def load_batch(path: Path, date: datetime.date) -> Batch:
     return Batch(date, path.parent / Path(out).expanduser(), list(audits.values()))
 
 
+def is_valid_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name)) and not _RESERVED.fullmatch(name)
+
+
 @contextmanager
 def _within(place: str) -> Iterator[None]:
     try:
@@ -96,7 +100,7 @@ def _tables(parent: Mapping[str, Any], key: str, heading: str) -> list[dict[str,
 def _audit(given: dict[str, Any], folder: Path, date: datetime.date) -> Audit:
     _check_keys(given, ("name", "exceptions", *_SHARED_KEYS))
     name, patterns = given.get("name"), given.get("input")
-    if not isinstance(name, str) or not _NAME.fullmatch(name) or _RESERVED.fullmatch(name):
+    if not isinstance(name, str) or not is_valid_name(name):
         raise InputError(
             'It needs a name that can be a folder, such as name = "pricing": up to 60 letters and '
             "digits, with spaces, dots, - or _ only between them, and not a reserved file name."

@@ -8,6 +8,7 @@ from pathlib import Path
 from markupsafe import Markup
 from msgspec import structs
 
+from auditor.batch.config import is_valid_name
 from auditor.data.inputs import Input
 from auditor.data.load import load_sample
 from auditor.data.options import SampleOptions
@@ -35,11 +36,11 @@ def write_starter(file: Path, options: SampleOptions, target: Path) -> Sample:
     path = Path(os.path.relpath(file.expanduser().resolve(), target.resolve().parent)).as_posix()
     pattern = path.replace("{", "{{").replace("}", "}}")
     dated = _DATE.sub("{date}", pattern)
-    words = re.findall(r"[^\W_]+", _DATE.sub("", file.name.partition(".")[0]))
+    name = "-".join(re.findall(r"[^\W_]+", _DATE.sub("", file.name.partition(".")[0])))
     text = render_page(
         "batch/audits.toml",
         toml=_toml,
-        name="-".join(words)[:50].strip("-") or "model",
+        name=name if is_valid_name(name) else "model",
         input=pattern,
         dated_input=dated if dated != pattern else "exports/preds-{date}.csv",
         keys={key: value for key, value in keys.items() if value is not None},

@@ -1,0 +1,52 @@
+import datetime
+import tomllib
+
+import pytest
+
+from auditor.batch.config import load_batch
+from auditor.batch.starter import write_starter
+from auditor.data.options import SampleOptions
+from auditor.errors import InputError
+
+
+def test_the_starter_runs_as_it_is(project):
+    project.export("pricing", gap=0.3)
+    assert project.command("init", project.path("pricing").name).wait() == 0
+    text = project.config.read_text()
+    assert tomllib.loads(text)["audit"] == [
+        {
+            "name": "pricing",
+            "input": "pricing-2026-01-01.csv",
+            "prediction": "y_pred",
+            "groups": ["sex"],
+        }
+    ]
+    assert '# input = "pricing-{date}.csv"' in text
+    project.config.write_text(text.replace('# format = ["html"]', 'format = ["json"]'))
+    assert project.run().status == "flagged"
+
+
+def test_odd_names_and_found_bands_are_written_exactly(project):
+    file = project.folder / 'con.{x} & "y".csv'
+    column = "a\\b <'é'> α = 1"
+    file.write_text(f"{column},age\n" + "".join(f"{n},{n % 101}\n" for n in range(505)), "utf-8")
+    config = project.folder / "jobs" / "audits.toml"
+    write_starter(file, SampleOptions(prediction=column, groups=("age",)), config)
+    audit = load_batch(config, datetime.date(2026, 1, 1)).audits[0]
+    assert audit.inputs == [f"{config.parent}/../{file.name}"]
+    assert (audit.settings.prediction, audit.settings.groups) == (column, ("age:25,50,75",))
+
+
+def test_a_file_is_never_overwritten(project):
+    project.export("a")
+    project.config.write_text("mine")
+    with pytest.raises(InputError, match="already exists"):
+        write_starter(project.path("a"), SampleOptions(), project.config)
+    assert project.config.read_text() == "mine"
+
+
+def test_unknown_columns_get_a_command_to_try(project):
+    project.export("a", column="branch")
+    with pytest.raises(InputError, match=r"audit init .* --group branch"):
+        write_starter(project.path("a"), SampleOptions(), project.config)
+    assert not project.config.exists()
