@@ -3,6 +3,7 @@
 import datetime
 import glob
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -73,7 +74,9 @@ def load_batch(path: Path, date: datetime.date) -> Batch:
 
 
 def is_valid_name(name: str) -> bool:
-    return bool(_NAME.fullmatch(name)) and not _RESERVED.fullmatch(name)
+    # Many scripts write vowels and accents as marks, which \w leaves out.
+    letters = "".join("x" if unicodedata.category(each)[0] == "M" else each for each in name)
+    return bool(_NAME.fullmatch(letters)) and not _RESERVED.fullmatch(name)
 
 
 @contextmanager
@@ -105,6 +108,7 @@ def _audit(given: dict[str, Any], folder: Path, date: datetime.date) -> Audit:
             'It needs a name that can be a folder, such as name = "pricing": up to 60 letters and '
             "digits, with spaces, dots, - or _ only between them, and not a reserved file name."
         )
+    name = unicodedata.normalize("NFC", name)
     patterns = patterns if isinstance(patterns, list) else [patterns]
     if not patterns or not all(isinstance(each, str) and each.strip() for each in patterns):
         raise InputError('It needs a file or a list of files, such as input = "preds-{date}.csv".')

@@ -3,6 +3,7 @@
 import datetime
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import get_args
 
@@ -34,6 +35,7 @@ class Ledger:
         self.folder = AuditFolder(batch.out / audit.name)
         self.history = History({}, {})
         self.failures: dict[datetime.date, str] = {}
+        self.entry = cache(self._entry)  # for use once the run's own date is closed
 
     def open(self, force: bool) -> Job:
         """Mend what a killed run left, read the history, and say what there is to do."""
@@ -89,7 +91,7 @@ class Ledger:
         failed = [date for date in self.failures if date <= datetime.date.today()]
         return [*self.history.periods, *self.history.damaged, *failed]
 
-    def entry(self, date: datetime.date) -> Entry:
+    def _entry(self, date: datetime.date) -> Entry:
         period, damaged = self.history.periods.get(date), self.history.damaged
         warnings = [f"Passed over: {damaged[each]}" for each in sorted(damaged) if each != date]
         if period is None or date in self.failures:

@@ -79,3 +79,9 @@ def test_a_glob_works_from_a_folder_with_brackets(project):
     project.config = folder / "audits.toml"
     project.configure("a", extra='input = "part-*.csv"')
     assert project.run().audits[0].rows == 2000
+
+
+def test_a_name_can_be_in_any_script(project):
+    project.configure("cre\u0301dit", "ऋण नीति")
+    names = [audit.name for audit in load_batch(project.config, DATE).audits]
+    assert names == ["cr\xe9dit", "ऋण नीति"]

@@ -9,7 +9,7 @@ from itertools import count
 
 import pytest
 
-from auditor.batch import job, runner
+from auditor.batch import job, runner, workers
 from auditor.batch.folders import AuditFolder, claimed
 from auditor.errors import AuditError
 
@@ -171,3 +171,10 @@ def test_a_link_does_not_lead_out_of_the_folder(project):
         (project.out / "a").symlink_to(elsewhere)
     assert "is a link" in project.run().audits[0].error
     assert list(elsewhere.iterdir()) == []
+
+
+def test_workers_also_run_where_there_is_no_fork(project, monkeypatch):
+    monkeypatch.setattr(workers, "FORKS", False)
+    project.configure("a")
+    project.export("a", gap=0.3)
+    assert project.run().status == "flagged"
