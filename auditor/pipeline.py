@@ -31,7 +31,12 @@ def run_audit(
             id=saved.columns.id if settings.id is None else settings.id,
         )
     progress("Reading")
-    sample = load_sample(source, reading)
+    if settings.dask is None:
+        sample = load_sample(source, reading)
+    else:
+        from auditor.cluster.load import load_summary
+
+        sample = load_summary(source, reading, settings.dask)
     return audit_sample(sample, settings, saved and _bound(saved, sample), using_sha256, progress)
 
 

@@ -27,6 +27,10 @@ UsingOption = Annotated[
     str | None,
     option("Use this saved correction in place of fitting one.", metavar="FILE", path=True),
 ]
+DaskOption = Annotated[
+    str | None,
+    option("Read on a Dask cluster: 'local' or a scheduler's address.", metavar="ADDRESS"),
+]
 UnseenOption = Annotated[
     Unseen, option("What to do with a group that the saved correction has not seen.")
 ]
@@ -69,10 +73,7 @@ class Settings(SampleOptions, frozen=True, kw_only=True):
     omit_small_categories: Annotated[
         bool, option("Under nyc-ll144, give no ratio for categories under 2% of the rows.")
     ] = False
-    dask: Annotated[
-        str | None,
-        option("Read on a Dask cluster: 'local' or a scheduler's address.", metavar="ADDRESS"),
-    ] = None
+    dask: DaskOption = None
 
     title: Annotated[str | None, _text("Title of the report.")] = None
     organisation: Annotated[str | None, _text("Who uses the model.")] = None

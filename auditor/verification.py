@@ -79,6 +79,8 @@ def verify_report(
     settings = recorded.settings
     if using and not settings.using:
         raise InputError(f"{path} was not made with a saved correction, so leave out --using.")
+    # A report is no authority to connect anywhere, and any cluster gives the same figures.
+    settings = msgspec.structs.replace(settings, dask=settings.dask and "local")
     repeated = run_audit(
         source, msgspec.structs.replace(settings, using=using or settings.using), progress
     )

@@ -1,6 +1,7 @@
 """The DP distance between every two groups, with its interval."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,10 @@ def labels_of(groups: Sequence[GroupRows]) -> list[Compared]:
         if rows.labels is None or not (count := rows.count(labelled)):
             return None
         labels = Distribution.of(rows.labels[labelled], pick(rows.weights, labelled))
-        return Compared(group.name, labels, count, rows.precision(rows.labels, labelled).size)
+        # A summary counts 0/1 labels exactly, but holds only a sample of any others.
+        sampled = rows.counts is not None and not np.isin(labels.values, (0, 1)).all()
+        design = replace(rows, squared_weights=None) if sampled else rows
+        return Compared(group.name, labels, count, design.precision(rows.labels, labelled).size)
 
     found = map_large(compared, groups, sum(len(group.scores) for group in groups))
     return [labels for labels in found if labels]

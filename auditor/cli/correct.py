@@ -17,8 +17,13 @@ def correct(files: Files, **given: Any) -> None:
     from auditor.correction.run import run_correction
     from auditor.report.text import printable
 
+    run = run_correction
+    if given.get("dask") is not None:
+        from auditor.cluster.correct import run_correction_on_cluster
+
+        run = run_correction_on_cluster
     with progress() as stage:
-        lines = run_correction("-" if files == ["-"] else files, given, stage)
+        lines = run("-" if files == ["-"] else files, given, stage)
     lines += [f"Wrote {given[name]}" for name in ("out", "save") if given.get(name)]
     for line in lines:
         typer.echo(printable(line))

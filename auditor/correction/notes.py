@@ -6,6 +6,8 @@ from auditor.names import cell_name, listing
 
 # Calibrated on fewer, a group is left with a gap that chance alone can carry past 0.10.
 RELIABLE_ROWS = 200
+# Among fewer rows, real scores can all be 0 or 1 by chance.
+_SURELY_DECISIONS = 30
 
 CAUTION = (
     "Caution: the correction uses each person's group, so using it for real decisions in "
@@ -31,6 +33,12 @@ def calibration_notes(correction: FittedCorrection) -> list[str]:
             f"Wild scores, so far out that the fit left them aside: {wild:,}, in {listing(names)}."
         )
     return notes
+
+
+def decision_notes(rows: int, all_zero_or_one: bool) -> list[str]:
+    if rows < _SURELY_DECISIONS or not all_zero_or_one:
+        return []
+    return ["Every score is 0 or 1. If these are decisions, the correction does not apply."]
 
 
 def row_notes(applied: Applied, correction: FittedCorrection) -> list[str]:

@@ -8,7 +8,7 @@ from msgspec import Meta
 from auditor.data.options import ColumnOptions
 from auditor.errors import InputError
 from auditor.options import option
-from auditor.settings import SeedOption, TiesOption, UnseenOption, UsingOption
+from auditor.settings import DaskOption, SeedOption, TiesOption, UnseenOption, UsingOption
 
 MAX_ALPHA = 1_000_000
 
@@ -45,12 +45,18 @@ class CorrectOptions(ColumnOptions, frozen=True, kw_only=True):
     ties: TiesOption = "draw"
     seed: SeedOption = 0
     unseen: UnseenOption = "error"
+    dask: DaskOption = None
 
     def __post_init__(self) -> None:
         if not self.out and not self.save:
             raise InputError("Give --out FILE for the corrected rows, --save FILE, or both.")
         if not self.out_column.strip():
             raise InputError("--out-column needs a name.")
+        if self.dask is not None and not self.using:
+            raise InputError(
+                "--dask applies a saved correction and does not fit one. Fit it on a sample of the "
+                "rows with --save correction.json, then give --using correction.json."
+            )
         for flag in ("save", "split"):
             if self.using and getattr(self, flag):
                 raise InputError(

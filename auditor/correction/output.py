@@ -3,9 +3,11 @@
 import codecs
 import re
 from collections import Counter
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -59,29 +61,38 @@ def dialect_for(out: Path, opened: Input) -> Dialect:
     return dialect
 
 
-def write_table(table: pa.Table, path: Path, dialect: Dialect) -> None:
+def write_tables(tables: Iterable[pa.Table], path: Path, dialect: Dialect) -> None:
+    """Write one or more tables with the same columns as one file, holding one at a time."""
+    rest = iter(tables)
+    first = next(rest)
+    schema, tables = first.schema, chain([first], rest)
     if path.suffix.lower() in _PARQUET:
-        _write_parquet(table, path)
+        _write_parquet(schema, tables, path)
     else:
-        _write_text(table, path, dialect)
+        _write_text(schema.names, tables, path, dialect)
 
 
-def _write_parquet(table: pa.Table, path: Path) -> None:
+def _write_parquet(schema: pa.Schema, tables: Iterable[pa.Table], path: Path) -> None:
     from pyarrow import parquet
 
-    if repeated := [name for name, count in Counter(table.column_names).items() if count > 1]:
+    if repeated := [name for name, count in Counter(schema.names).items() if count > 1]:
         raise InputError(
             f"Several columns are called {listing(repeated)}, which Parquet's readers refuse. "
             "Rename them, or write a CSV file."
         )
-    with path.open("wb") as stream:
-        parquet.write_table(table, stream)
+    with path.open("wb") as stream, parquet.ParquetWriter(stream, schema) as writer:
+        for table in tables:
+            if table.schema.types != schema.types:
+                raise InputError(
+                    "The files' columns differ in type, and --dask cannot join them in one Parquet "
+                    "file. Correct them one by one, or write a CSV file."
+                )
+            writer.write_table(table.cast(schema))
 
 
-def _write_text(table: pa.Table, path: Path, dialect: Dialect) -> None:
+def _write_text(names: list[str], tables: Iterable[pa.Table], path: Path, dialect: Dialect) -> None:
     """Arrow's own writer quotes all text or none, and knows no decimal comma."""
-    header = [text_array([name]) for name in table.column_names]
-    blocks = [table.slice(start, BLOCK_ROWS) for start in range(0, len(table), BLOCK_ROWS)]
+    header = [text_array([name]) for name in names]
     encode = codecs.getincrementalencoder(dialect.encoding)().encode
     codec = pa.Codec.detect(path.name).name if path.suffix in _COMPRESSED else None
     with (
@@ -91,9 +102,11 @@ def _write_text(table: pa.Table, path: Path, dialect: Dialect) -> None:
     ):
         try:
             stream.write(encode(str(_lines(header, dialect), "utf_8")))
-            for lines in pool.map(partial(_block_lines, dialect=dialect), blocks):
-                as_it_is = dialect.encoding in ("utf_8", "utf_8_sig")
-                stream.write(lines if as_it_is else encode(str(lines, "utf_8")))
+            as_it_is = dialect.encoding in ("utf_8", "utf_8_sig")
+            for table in tables:
+                blocks = [table.slice(at, BLOCK_ROWS) for at in range(0, len(table), BLOCK_ROWS)]
+                for lines in pool.map(partial(_block_lines, dialect=dialect), blocks):
+                    stream.write(lines if as_it_is else encode(str(lines, "utf_8")))
         except UnicodeEncodeError as error:
             raise InputError(
                 f"{error.object[error.start]!r} cannot be written in the input's encoding, "

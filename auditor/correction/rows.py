@@ -40,6 +40,10 @@ class Applied:
     rows_reversed: int  # above α = 1: changed places with another row of their group
     unseen_groups: tuple[str, ...]
 
+    @property
+    def rows_read(self) -> int:
+        return self.rows_corrected + self.rows_without_score + self.rows_unknown + self.rows_unseen
+
 
 def rows_by_group(columns: Columns, among: Mask) -> dict[tuple[str, ...], Ints]:
     """The chosen rows of each cell of the attributes' intersection that has any."""

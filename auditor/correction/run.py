@@ -2,26 +2,24 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from auditor.correction.fitted import FittedCorrection
-from auditor.correction.notes import calibration_notes, row_notes
+from auditor.correction.notes import calibration_notes, decision_notes, row_notes
 from auditor.correction.options import CorrectOptions
-from auditor.correction.output import check_format, dialect_for, write_table
+from auditor.correction.output import check_format, dialect_for, write_tables
 from auditor.correction.rows import Applied, are_decisions
 from auditor.correction.storage import save_correction
 from auditor.correction.tables import correct_table, fit_table, resolve_options
 from auditor.data.columns import read_columns
 from auditor.data.inputs import Input
+from auditor.data.memory import warn_if_too_large
 from auditor.data.sources import File, Source
 from auditor.errors import AuditError, InputError
 from auditor.files import replacing
 from auditor.names import listing
-
-# Among fewer rows, real scores can all be 0 or 1 by chance.
-_SURELY_DECISIONS = 30
 
 
 def run_correction(
@@ -30,34 +28,39 @@ def run_correction(
     """Write what the settings ask for, or nothing. Returns the lines that account for it."""
     options, saved = resolve_options(given)
     progress("Reading")
-    opened = _open(source, options)
+    opened = open_input(source, options, warn_if_too_large)
     out, save = checked_targets(options, opened.files)
     columns = read_columns(opened, quartiles=saved is None)
     progress("Correcting")
     correction, applied = saved or fit_table(opened, columns, options), None
+    # The rows take their place only once the correction is saved too.
+    with writing(out), ExitStack() as swaps:
+        if out:
+            cells, applied = correct_table(correction, opened, columns, options, options.seed)
+            progress("Writing")
+            draft = swaps.enter_context(replacing(out))
+            write_tables([cells.table], draft, dialect_for(out, opened))
+        if save:
+            save_correction(correction, save)
+    notes = columns.notes
+    if saved:
+        notes += decision_notes(len(columns.scores), are_decisions(columns.scores))
+    return [*account(opened, options, correction, applied), *notes]
+
+
+@contextmanager
+def writing(out: Path | None) -> Iterator[None]:
     try:
-        # The rows take their place only once the correction is saved too.
-        with ExitStack() as swaps:
-            if out:
-                cells, applied = correct_table(correction, opened, columns, options, options.seed)
-                progress("Writing")
-                draft = swaps.enter_context(replacing(out))
-                write_table(cells.table, draft, dialect_for(out, opened))
-            if save:
-                save_correction(correction, save)
+        yield
     except OSError as error:
         raise AuditError(f"Cannot write {error.filename or out}: {error.strerror}.") from None
-    notes = columns.notes
-    if saved and len(columns.scores) >= _SURELY_DECISIONS and are_decisions(columns.scores):
-        notes.append(
-            "Every score is 0 or 1. If these are decisions, the correction does not apply."
-        )
-    return [*_account(opened, options, correction, applied), *notes]
 
 
-def _open(source: Source, options: CorrectOptions) -> Input:
+def open_input(
+    source: Source, options: CorrectOptions, check: Callable[[Sequence[File]], None]
+) -> Input:
     try:
-        return Input(source, options, ("audit", "correct"))
+        return Input(source, options, ("audit", "correct"), check)
     except InputError as error:
         if not options.using or not str(error).startswith("There is no column"):
             raise
@@ -100,7 +103,7 @@ def _identity(path: Path | None) -> object:
     return status.st_dev, status.st_ino
 
 
-def _account(
+def account(
     opened: Input, options: CorrectOptions, correction: FittedCorrection, applied: Applied | None
 ) -> list[str]:
     roles = opened.roles
@@ -117,7 +120,7 @@ def _account(
         f"{rows:,} rows" + (f" (from {options.using})" if options.using else ""),
     ]
     if applied:
-        lines.append(f"Rows: {len(applied.values):,} read, {applied.rows_corrected:,} corrected")
+        lines.append(f"Rows: {applied.rows_read:,} read, {applied.rows_corrected:,} corrected")
         lines += [f"  {note}" for note in row_notes(applied, correction)]
         if applied.rows_drawn and not roles.id:
             lines.append("With --id, each person's draw stays the same from file to file.")

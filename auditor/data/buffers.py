@@ -163,6 +163,12 @@ class Coded:
         codes = [lookup[piece.codes] for lookup, piece in zip(lookups, pieces, strict=False)]
         return cls(together.spellings, np.concatenate(codes))
 
+    def beside(self, others: Sequence[str]) -> "Coded":
+        """With more spellings, which no row has."""
+        own = set(self.spellings[: len(others)].to_pylist())
+        added = text_array([text for text in others if text not in own])
+        return Coded(pa.concat_arrays([self.spellings, added]), self.codes) if others else self
+
     def first_row(self, spelling: int) -> int:
         return int(np.argmax(self.codes == spelling))
 

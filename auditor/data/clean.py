@@ -1,16 +1,17 @@
 """Cleaning one piece of the input, a file or a part of one, once the roles are chosen."""
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from auditor.arrays import Floats, Keys
+from auditor.arrays import Floats, Keys, Mask
 from auditor.data.buffers import Coded, is_number, to_floats
 from auditor.data.numbers import (
+    MOST_WORDS,
     BadValueError,
     NotANumberError,
     Notation,
@@ -25,8 +26,6 @@ from auditor.data.table import Use
 from auditor.errors import InputError
 from auditor.names import listing, name_key, tidy_name
 
-_MOST_WORDS = 50  # spellings of two words and of missing values
-
 Locate = Callable[[int], str]  # from a row's index to its file and line
 
 
@@ -38,6 +37,11 @@ class Piece:
     categories: dict[str, Coded]
     persons: Keys | None
     found_positive: bool
+
+    def usable(self, roles: Roles) -> Mask:
+        """The rows that have a score, and a positive weight if there are weights."""
+        usable = ~np.isnan(self.numbers[roles.prediction])
+        return usable & (self.numbers[roles.weight] > 0) if roles.weight else usable
 
     @classmethod
     def joined(cls, pieces: Sequence["Piece"]) -> "Piece":
@@ -61,14 +65,13 @@ class Piece:
 
 def uses_of(roles: Roles, positive: str | None) -> dict[str, Use]:
     """The columns to read."""
-    specs = [*roles.groups, *([roles.control] if roles.control else [])]
     uses = {
         roles.prediction: Use.NUMBER,
         roles.label: Use.NUMBER if positive is None else Use.CATEGORY,
         roles.weight: Use.NUMBER,
         roles.id: Use.TEXT,
         roles.split: Use.CATEGORY,
-    } | {spec.column: Use.CATEGORY for spec in specs}
+    } | {spec.column: Use.CATEGORY for spec in roles.factors}
     return {name: use for name, use in uses.items() if name is not None}
 
 
@@ -91,6 +94,7 @@ def clean_piece(
     notation: Notation,
     positive: str | None,
     locate: Locate,
+    witnesses: Mapping[str, Sequence[str]],
 ) -> Piece:
     """Clean the columns that `uses_of` lists. They leave `columns` one by one, to free memory."""
     numbers, categories, persons, found_positive = {}, {}, None, False
@@ -100,7 +104,7 @@ def clean_piece(
         with blaming(name, locate):
             if name in role_of:
                 numbers[name], found = _numbers(
-                    columns.pop(name), role_of[name], notation, positive
+                    columns.pop(name), role_of[name], notation, positive, witnesses.get(name, ())
                 )
                 _check_range(numbers[name], role_of[name])
                 found_positive |= found
@@ -113,13 +117,17 @@ def clean_piece(
 
 
 def _numbers(
-    column: pa.ChunkedArray, role: str, notation: Notation, positive: str | None
+    column: pa.ChunkedArray,
+    role: str,
+    notation: Notation,
+    positive: str | None,
+    witnesses: Sequence[str],
 ) -> tuple[Floats, bool]:
     """The values, and whether `positive` was among them."""
     if is_number(column.type) and (role != "label" or positive is None):
         return to_floats(column.chunks), False
-    coded = Coded.of(column)
-    few = coded.spellings.to_pylist() if len(coded.spellings) <= _MOST_WORDS else []
+    coded = Coded.of(column).beside(witnesses)
+    few = coded.spellings.to_pylist() if len(coded.spellings) <= MOST_WORDS else []
     if role == "prediction" and any(map(looks_numeric, few)):
         positive = None  # --positive 2 recodes a label, never a score
     try:

@@ -7,12 +7,11 @@ import numpy as np
 from auditor.arrays import Floats, Ints, Keys, Mask
 from auditor.data.buffers import Coded, code_type, tally
 from auditor.data.clean import Locate, Piece, blaming
-from auditor.data.groups import group_spellings
+from auditor.data.groups import Grouping, group_spellings
 from auditor.data.inputs import Input
 from auditor.data.persons import name_strangers
 from auditor.data.roles import GroupSpec
 from auditor.data.sample import UNKNOWN, Factor
-from auditor.errors import InputError
 from auditor.names import name_key
 
 CALIBRATION_WORDS = ("train", "training", "calibration", "calibrate", "calib")
@@ -29,6 +28,12 @@ class Columns:
     control: Factor | None
     usable: Mask  # has a score, and a positive weight if there are weights
     notes: list[str]
+    # As in `Sample`, where an entry stands for several rows.
+    counts: Ints | None = None
+    squared_weights: Floats | None = None
+
+    def count(self, rows: Mask) -> int:
+        return int(np.count_nonzero(rows) if self.counts is None else self.counts[rows].sum())
 
 
 def read_columns(opened: Input, *, quartiles: bool = True) -> Columns:
@@ -36,13 +41,8 @@ def read_columns(opened: Input, *, quartiles: bool = True) -> Columns:
     roles = opened.roles
     pieces = list(opened.pieces())
     ends = np.cumsum([len(piece.numbers[roles.prediction]) for piece in pieces])
-    if not ends[-1]:
-        raise InputError(f"There are no rows below the header in {opened.name}.")
     whole = Piece.joined(pieces)
-    if opened.positive is not None and not whole.found_positive:
-        raise InputError(
-            f"Neither the label nor the prediction has the word {opened.positive!r} (--positive)."
-        )
+    opened.check_totals(int(ends[-1]), whole.found_positive)
 
     def locate(row: int) -> str:
         index = int(ends.searchsorted(row, side="right"))
@@ -51,15 +51,13 @@ def read_columns(opened: Input, *, quartiles: bool = True) -> Columns:
 
     scores = whole.numbers[roles.prediction]
     labels, weights = whole.numbers.get(roles.label or ""), whole.numbers.get(roles.weight or "")
-    usable = ~np.isnan(scores)
-    if weights is not None:
-        usable &= weights > 0
+    usable = whole.usable(roles)
     notes = [*opened.notes, *roles.notes]
     factors = []
-    for spec in [*roles.groups, *([roles.control] if roles.control else [])]:
+    for spec in roles.factors:
         coded = whole.categories.pop(spec.column)
         factors.append(_factor(spec, coded, usable, opened, quartiles, locate, notes))
-    calibrates = _calibrates(whole.categories[roles.split]) if roles.split else None
+    calibrates = calibrating(whole.categories[roles.split]) if roles.split else None
     if whole.persons is not None:
         traits = [
             *(factor.codes for factor in factors),
@@ -70,9 +68,7 @@ def read_columns(opened: Input, *, quartiles: bool = True) -> Columns:
             ~usable,
         ]
         if count := name_strangers(whole.persons, [each for each in traits if each is not None]):
-            notes.append(
-                f"Each row with no {roles.id!r} ({count:,}) counts as a person of its own."
-            )
+            notes.append(strangers_note(roles.id, count))
     return Columns(
         scores=scores,
         attributes=tuple(factors[: len(roles.groups)]),
@@ -95,13 +91,25 @@ def _factor(
     locate: Locate,
     notes: list[str],
 ) -> Factor:
-    counts = coded.counts - tally(coded.codes[~usable], len(coded.spellings))
+    counts = usable_counts(coded, usable)
     with blaming(spec.column, lambda spelling: locate(coded.first_row(spelling))):
-        grouping = group_spellings(spec, coded.spellings, counts, opened.notation, quartiles)
+        spellings = coded.beside(opened.witnesses.get(spec.column, ())).spellings
+        grouping = group_spellings(spec, spellings, counts, opened.notation, quartiles)
     notes += grouping.notes
+    return regrouped(factor_of(grouping, grouping.lookup), grouping.lookup, coded.codes)
+
+
+def usable_counts(coded: Coded, usable: Mask) -> Ints:
+    return coded.counts - tally(coded.codes[~usable], len(coded.spellings))
+
+
+def factor_of(grouping: Grouping, codes: Ints) -> Factor:
     groups = tuple((name,) for name in grouping.names)
-    by_spelling = Factor((spec.column,), (str(grouping.spec),), groups, grouping.lookup)
-    return regrouped(by_spelling, grouping.lookup, coded.codes)
+    return Factor((grouping.spec.column,), (str(grouping.spec),), groups, codes)
+
+
+def strangers_note(id_column: str | None, count: int) -> str:
+    return f"Each row with no {id_column!r} ({count:,}) counts as a person of its own."
 
 
 def regrouped(factor: Factor, present: Ints, rows: Ints | Mask) -> Factor:
@@ -113,6 +121,6 @@ def regrouped(factor: Factor, present: Ints, rows: Ints | Mask) -> Factor:
     return Factor(factor.columns, factor.specs, groups, renumbered[factor.codes][rows])
 
 
-def _calibrates(split: Coded) -> Mask:
+def calibrating(split: Coded) -> Mask:
     marks = [name_key(text) in CALIBRATION_WORDS for text in split.spellings.to_pylist()]
     return np.array(marks)[split.codes]

@@ -1,8 +1,11 @@
 """CSV and its relatives. Arrow parses them; a file with uneven rows is first evened out."""
 
+import copy
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -10,16 +13,19 @@ import pyarrow as pa
 import pyarrow.csv
 
 from auditor.arrays import Mask
-from auditor.data.buffers import Coded, compute, to_floats, to_mask
+from auditor.data.buffers import Coded, compute, from_mask, to_floats, to_mask
 from auditor.data.header import is_blank, layout_notes
 from auditor.data.layout import Layout, decode, encoding_of, records, sniff, surveyed
 from auditor.data.numbers import MISSING, Notation, has_decimal_commas, plain_mark
 from auditor.data.options import ColumnOptions
+from auditor.data.quoting import is_bytewise, stretches, whole_lines
 from auditor.data.sources import File
-from auditor.data.table import Dialect, Table, Use
+from auditor.data.table import Dialect, ShortRows, Table, Use
 from auditor.errors import InputError
 
 _BLOCK_BYTES = 1 << 20
+_BYTES_A_ROW = 32  # for sizing parts
+_MOST_UNDIVIDED_BYTES = 1 << 26
 _END = "\0end"  # fed to the parser as a last line, which only an open quote can swallow
 _TYPES = {
     Use.NUMBER: pa.string(),
@@ -52,7 +58,9 @@ def parse_rows(
             skip_rows=skip_lines,
             encoding="utf8" if is_utf8 else layout.encoding,
         ),
-        pyarrow.csv.ParseOptions(delimiter=layout.delimiter),
+        pyarrow.csv.ParseOptions(
+            delimiter=layout.delimiter, newlines_in_values=layout.sound_quotes
+        ),
         pyarrow.csv.ConvertOptions(
             column_types=types,
             include_columns=list(types),
@@ -73,15 +81,16 @@ def _blank_cells(column: pa.ChunkedArray) -> Mask:
     return _blank_cells(pa.chunked_array([coded.spellings]))[coded.codes]
 
 
-def _may_have_blank_rows(columns: Sequence[pa.ChunkedArray]) -> bool:
+def _blank_throughout(columns: Sequence[pa.ChunkedArray]) -> Mask | None:
+    """The rows that are blank in all these columns, if there are any."""
     if any(column.type == pa.float64() and not column.null_count for column in columns):
-        return False
+        return None
     blank = np.ones(len(columns[0]), np.bool_)
     for column in columns:
         blank &= _blank_cells(column)
         if not blank.any():
-            return False
-    return True
+            return None
+    return blank
 
 
 class DelimitedTable(Table):
@@ -90,6 +99,7 @@ class DelimitedTable(Table):
         layout = sniff(start, len(start) < _BLOCK_BYTES, options, file.name)
         self.layout = surveyed(layout, file.blocks(_BLOCK_BYTES))
         self._file, self._options, self._encoding = file, options, layout.encoding
+        self._short_rows: ShortRows | None = None
         notes = layout_notes(layout.lines_above, self.layout.footer)
         super().__init__(file.name, layout.header, notes)
 
@@ -112,13 +122,29 @@ class DelimitedTable(Table):
         line, _ = next(islice(self._rows(), row, None))
         return f"line {line}"
 
+    def short_rows(self) -> ShortRows | None:
+        return self._short_rows
+
     def read(self, uses: Mapping[int, Use], notation: Notation) -> dict[int, pa.ChunkedArray]:
         layout = self.layout
+        if not layout.regular or layout.footer:
+            return self._read_evened(uses)
+        columns = self._read_regular(layout, uses, notation)
+        if columns is None and layout.least_rows and is_bytewise(layout.encoding):
+            blocks = self._file.blocks(_BLOCK_BYTES)
+            if stretches(blocks, layout.delimiter, layout.line_end)[1]:
+                sound = replace(layout, sound_quotes=True, least_rows=0)
+                columns = self._read_regular(sound, uses, notation)
+        return columns or self._read_evened(uses)
+
+    def _read_regular(
+        self, layout: Layout, uses: Mapping[int, Use], notation: Notation
+    ) -> dict[int, pa.ChunkedArray] | None:
+        """The columns, unless there is any doubt that Arrow has read them rightly."""
         marks = self._marks([place for place in uses if uses[place] is Use.NUMBER], notation)
         # What a trailing separator adds must be empty, or the row has too many fields.
         spare = dict.fromkeys(range(len(layout.header), layout.width), Use.CATEGORY)
-        attempts = [marks, {}] if marks else [marks]
-        for attempt in attempts if layout.regular else []:
+        for attempt in [marks, {}] if marks else [marks]:
             try:
                 with self._file.open() as stream:
                     columns = parse_rows(
@@ -128,10 +154,59 @@ class DelimitedTable(Table):
                 continue
             overflows = not all(_blank_cells(columns.pop(place)).all() for place in spare)
             swallowed = len(next(iter(columns.values()))) < layout.least_rows
-            if overflows or swallowed or _may_have_blank_rows(list(columns.values())):
-                break
+            return None if overflows or swallowed else self._without_bare_rows(columns)
+        return None
+
+    def _without_bare_rows(
+        self, columns: dict[int, pa.ChunkedArray]
+    ) -> dict[int, pa.ChunkedArray] | None:
+        """Drop rows of nothing but separators. None if a row may be blank in these columns only."""
+        layout, blank = self.layout, _blank_throughout(list(columns.values()))
+        if blank is None:
             return columns
-        return self._read_evened(uses)
+        separators = re.escape(layout.delimiter * (layout.width - 1))
+        bare = re.compile(rf"\n{separators}(?![^\r\n])".encode())
+        found, above, total = 0, layout.data_line, 0
+        for block in whole_lines(self._file.blocks(_BLOCK_BYTES), layout.line_end):
+            lines = b"\n" + block.split(b"\n", above)[-1]
+            found, above = found + len(bare.findall(lines)), 0
+            total += lines.count(b"\n") - lines.endswith(b"\n")
+        # With more lines than rows, a bare line could lie inside a quoted cell.
+        if found != np.count_nonzero(blank) or total != len(blank):
+            return None
+        return {place: column.filter(from_mask(~blank)) for place, column in columns.items()}
+
+    def parts(self, rows: int) -> Sequence[Table]:
+        layout, file, size = self.layout, self._file, rows * _BYTES_A_ROW
+        if file.codec or not is_bytewise(layout.encoding):
+            if file.size() > _MOST_UNDIVIDED_BYTES:
+                raise InputError(
+                    f"--dask cannot divide {self.source}, which is compressed or in UTF-16. Give "
+                    f"it as plain UTF-8, as Parquet, or as files of under "
+                    f"{_MOST_UNDIVIDED_BYTES >> 20} MB."
+                )
+            return [self._part(None, layout)]
+        blocks = file.blocks(min(size, _BLOCK_BYTES))
+        found, sound = stretches(blocks, layout.delimiter, layout.line_end)
+        # Among stray quotes a cut may fall inside a cell. The strict parser then refuses the part
+        # before the cut, where Arrow would not.
+        regular = layout.regular and sound
+        layout = replace(layout, sound_quotes=sound, regular=regular, least_rows=0)
+        parts, start, stop, lines, total = [], 0, 0, 0, file.size()
+        for stretch in found:
+            stop, lines = stop + stretch.size, lines + stretch.lines
+            may_cut = lines > layout.data_line and not (sound and stretch.ends_in_quotes)
+            # The last part must be long enough to hold any footer.
+            if stop == total or (may_cut and stop - start >= size and total - stop >= size // 4):
+                own = replace(layout, footer=layout.footer and stop == total)
+                parts.append(self._part(range(start, stop), own))
+                start, layout = stop, replace(layout, data_line=0, lines_before=lines)
+        return parts
+
+    def _part(self, span: range | None, layout: Layout) -> Table:
+        part = copy.copy(self)
+        part._file, part.layout = self._file.portable(span), layout
+        return part
 
     def _marks(self, places: Sequence[int], notation: Notation) -> dict[int, str]:
         marks = {place: plain_mark(self.head(place), notation) for place in places}
@@ -155,11 +230,7 @@ class DelimitedTable(Table):
                     f"that contains {self.layout.delimiter!r}, or give --delimiter."
                 )
             write([row[place] for place in places])
-        if short_lines:
-            self.notes.append(
-                f"Rows with fewer fields than the header ({len(short_lines):,}, the first on line "
-                f"{short_lines[0]}) were read as blank in their last columns."
-            )
+        self._short_rows = ShortRows(len(short_lines), short_lines[0]) if short_lines else None
         content = evened.detach()
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content.getvalue()),
@@ -183,13 +254,19 @@ class DelimitedTable(Table):
             layout.spaced_quotes,
             strict=not layout.spaced_quotes,
         )
+        above = layout.lines_before + layout.data_line
         line, _, row = next(found)
         for next_line, _, next_row in found:
             if not (layout.footer and next_row == [_END]):
-                yield layout.data_line + line, row
+                yield above + line, row
             line, row = next_line, next_row
         if row != [_END]:
+            advice = (
+                " If the value goes on in the next line, stray quotes elsewhere keep --dask from "
+                "dividing this file; give it as Parquet."
+            )
             raise InputError(
-                f"{self.source}, line {layout.data_line + line}: a quote is opened and not "
-                "closed at the end of its value, so the rows after it cannot be told apart."
+                f"{self.source}, line {above + line}: a quote is opened and not closed at the end "
+                "of its value, so the rows after it cannot be told apart."
+                + (advice if self._file.span else "")
             )

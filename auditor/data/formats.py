@@ -11,9 +11,9 @@ from auditor.data.delimited import DelimitedTable
 from auditor.data.header import matching
 from auditor.data.numbers import Notation
 from auditor.data.options import ColumnOptions
-from auditor.data.sources import File, explaining
-from auditor.data.table import Dialect, Table, Use
-from auditor.data.typed import ParquetTable, open_json
+from auditor.data.sources import XZ_MAGIC, File, explaining
+from auditor.data.table import Dialect, ShortRows, Table, Use
+from auditor.data.typed import PARQUET_MAGIC, ParquetTable, open_json
 from auditor.errors import InputError
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -36,11 +36,28 @@ def _open(file: File, options: ColumnOptions) -> Table:
         from auditor.data.workbook import open_workbook
 
         return open_workbook(file, options)
-    if start.startswith(b"PAR1"):
+    if start.startswith(PARQUET_MAGIC):
         return ParquetTable(file)
-    if _JSON.match(start) or file.name.lower().endswith((".json", ".jsonl", ".ndjson")):
+    if _is_json(file, start):
         return open_json(file, options)
     return DelimitedTable(file, options)
+
+
+def _is_json(file: File, start: bytes) -> bool:
+    return bool(_JSON.match(start)) or file.name.lower().endswith((".json", ".jsonl", ".ndjson"))
+
+
+def held_whole(file: File) -> str | None:
+    """What the file is, if opening it would load all of it."""
+    if file.held is not None:
+        return "a pipe"
+    if file.start(6).startswith((*_WORKBOOK, XZ_MAGIC)):
+        return "a workbook, or a zip or xz archive"
+    inside = file.unpacked()
+    start = inside.start(256)
+    if inside.codec and start.startswith((*_WORKBOOK, PARQUET_MAGIC)):
+        return "Parquet or a workbook inside an archive"
+    return "JSON" if _is_json(inside, start) else None
 
 
 class PartitionTable(Table):
@@ -48,7 +65,7 @@ class PartitionTable(Table):
 
     def __init__(self, table: Table, keys: Mapping[str, str]) -> None:
         super().__init__(table.source, [*table.header, *keys])
-        self.notes = table.notes
+        self.notes, self._keys = table.notes, keys
         self._table, self._values = table, dict(enumerate(keys.values(), len(table.header)))
 
     def read(self, uses: Mapping[int, Use], notation: Notation) -> dict[int, pa.ChunkedArray]:
@@ -74,3 +91,9 @@ class PartitionTable(Table):
 
     def dialect(self) -> Dialect | None:
         return self._table.dialect()
+
+    def short_rows(self) -> ShortRows | None:
+        return self._table.short_rows()
+
+    def parts(self, rows: int) -> Sequence[Table]:
+        return [PartitionTable(part, self._keys) for part in self._table.parts(rows)]

@@ -1,6 +1,7 @@
 """An opened source, with its roles chosen: the decisions that are made once for all pieces."""
 
-from collections.abc import Iterator, Sequence
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from auditor.data.buffers import as_text
 from auditor.data.clean import Piece, clean_piece, uses_of
 from auditor.data.formats import open_table
 from auditor.data.header import find_column
+from auditor.data.memory import warn_if_too_large
 from auditor.data.numbers import Notation
 from auditor.data.options import ColumnOptions
 from auditor.data.roles import Roles, choose_roles
@@ -32,14 +34,21 @@ class Input:
     """Opening reads only as much as it takes to choose the roles."""
 
     def __init__(
-        self, source: Source, options: ColumnOptions, command: Sequence[str] = ("audit", "report")
+        self,
+        source: Source,
+        options: ColumnOptions,
+        command: Sequence[str] = ("audit", "report"),
+        check: Callable[[Sequence[File]], None] = warn_if_too_large,
     ) -> None:
         """`command` comes before the paths in the command line that a message offers."""
         names = path_names(source)
         self.options = options
         self.positive: str | None = getattr(options, "positive", None)
         self.files: list[File] = [] if names is None else find_files(names)
+        check(self.files)
+        self.witnesses: Mapping[str, Sequence[str]] = {}  # by column, if this is a part of a file
         self.tables = [open_table(file, options) for file in self.files] or [open_frame(source)]
+        self._first = self.tables[0]  # sets the order of the columns, also for a part
         line = None if names is None else [*command, *map(_as_argument, names)]
         with explaining(self.tables[0].source):
             self.roles: Roles = choose_roles(self.tables[0], options, line)
@@ -51,7 +60,16 @@ class Input:
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(note for table in self.tables for note in table.notes))
+        notes = [note for table in self.tables for note in table.notes]
+        notes += [short.note() for table in self.tables if (short := table.short_rows())]
+        return list(dict.fromkeys(notes))
+
+    def only(self, table: Table, witnesses: Mapping[str, Sequence[str]]) -> "Input":
+        """One of the tables, or a part of one, under the decisions that were made for all."""
+        part = copy.copy(self)
+        part.notation, part.files, part.tables = self.notation, [], [table]
+        part.witnesses = witnesses
+        return part
 
     @cached_property
     def notation(self) -> Notation:
@@ -64,29 +82,42 @@ class Input:
     def uses(self, table: Table) -> dict[int, Use]:
         """The places of the columns in use, in the order of `uses_of`."""
         uses = uses_of(self.roles, self.positive)
+        # Text, so that no reader settles the notation from this part alone.
+        uses |= {name: Use.TEXT for name in self.witnesses if uses[name] is Use.NUMBER}
         return {find_column(name, table.names, table.source): use for name, use in uses.items()}
 
     def pieces(self) -> Iterator[Piece]:
         for table in self.tables:
-            yield self._piece(table)
+            yield self.clean(table, self.read(table))
 
-    def _piece(self, table: Table) -> Piece:
+    def read(self, table: Table) -> dict[str, pa.ChunkedArray]:
         with explaining(table.source):
-            names = uses_of(self.roles, self.positive)
-            columns = dict(
-                zip(names, table.read(self.uses(table), self.notation).values(), strict=True)
-            )
+            columns = table.read(self.uses(table), self.notation)
+        return dict(zip(uses_of(self.roles, self.positive), columns.values(), strict=True))
+
+    def clean(self, table: Table, columns: dict[str, pa.ChunkedArray]) -> Piece:
+        with explaining(table.source):
             return clean_piece(
                 columns,
                 self.roles,
                 self.notation,
                 self.positive,
                 lambda row: f"{table.source}, {table.locate(row)}",
+                self.witnesses,
+            )
+
+    def check_totals(self, rows: int, found_positive: bool) -> None:
+        """What can be judged only once every piece is read."""
+        if not rows:
+            raise InputError(f"There are no rows below the header in {self.name}.")
+        if self.positive is not None and not found_positive:
+            raise InputError(
+                f"Neither the label nor the prediction has the word {self.positive!r} (--positive)."
             )
 
     def cells(self) -> Cells:
         """Row for row what `read_columns` cleans. Several files must have the same columns."""
-        first = self.tables[0]
+        first = self._first
         parts = []
         for table in self.tables:
             with explaining(table.source):

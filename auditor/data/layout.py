@@ -44,6 +44,8 @@ class Layout:
     footer: bool = False
     regular: bool = True  # as far as the two ends show, Arrow can parse it as it is
     least_rows: int = 0  # with fewer, an open quote may have swallowed lines, which Arrow allows
+    sound_quotes: bool = False  # known to enclose whole cells, which may then hold line ends
+    lines_before: int = 0  # in earlier parts of the file
 
 
 def encoding_of(content: bytes, given: str | None, source: str) -> str:
@@ -191,7 +193,6 @@ def surveyed(layout: Layout, blocks: Iterable[bytes]) -> Layout:
     return replace(
         layout,
         footer=footer,
-        regular=layout.regular and not footer,
         head=layout.head[:-1] if footer else layout.head,
         least_rows=lines - layout.data_line if quoted else 0,
     )

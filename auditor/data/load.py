@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditor.arrays import Mask
-from auditor.data.buffers import tally
 from auditor.data.columns import Columns, read_columns, regrouped
 from auditor.data.inputs import Input
 from auditor.data.options import SampleOptions
@@ -28,12 +27,17 @@ def load_sample(source: Source, options: SampleOptions) -> Sample:
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(digest_of, opened.files) if opened.files else None
         columns = read_columns(opened)
+    return sample_of(opened, columns, digest.result() if digest else None)
+
+
+def sample_of(opened: Input, columns: Columns, sha256: str | None) -> Sample:
+    """The usable rows, and the record of all of them."""
     roles, usable, notes = opened.roles, columns.usable, list(columns.notes)
-    rows_used = int(np.count_nonzero(usable))
+    rows_used = columns.count(usable)
     if not rows_used:
         weight = f" and a positive {roles.weight!r}" if roles.weight else ""
         raise InputError(f"No row of {opened.name} has a value of {roles.prediction!r}{weight}.")
-    complete = rows_used == len(usable)
+    complete = bool(usable.all())
 
     def used(values: Array | None) -> Any:
         return values if values is None or complete else values[usable]
@@ -44,7 +48,9 @@ def load_sample(source: Source, options: SampleOptions) -> Sample:
     attributes = _comparable([used_groups(each) for each in columns.attributes], opened, notes)
     audited = [factor.columns[0] for factor in attributes]
     labels, calibrates = used(columns.labels), used(columns.calibrates)
-    rows_without_label = 0 if labels is None else int(np.count_nonzero(np.isnan(labels)))
+    rows_without_label = (
+        0 if columns.labels is None else columns.count(usable & np.isnan(columns.labels))
+    )
     if rows_without_label == rows_used:
         notes.append(f"The label {roles.label!r} is blank throughout, so accuracy is not measured.")
         labels = None
@@ -55,8 +61,8 @@ def load_sample(source: Source, options: SampleOptions) -> Sample:
         )
     record = InputRecord(
         files=[printable(file.path.name) if file.path else file.name for file in opened.files],
-        sha256=digest.result() if digest else None,
-        rows_read=len(usable),
+        sha256=sha256,
+        rows_read=rows_used + columns.count(~usable),
         rows_used=rows_used,
         left_out=[] if complete else _left_out(columns, audited),
         rows_without_label=rows_without_label,
@@ -83,6 +89,8 @@ def load_sample(source: Source, options: SampleOptions) -> Sample:
         persons=used(columns.persons),
         calibrates=calibrates,
         control=used_groups(columns.control) if columns.control else None,
+        counts=used(columns.counts),
+        squared_weights=used(columns.squared_weights),
     )
 
 
@@ -110,15 +118,18 @@ def _left_out(columns: Columns, audited: list[str]) -> list[LeftOut]:
     return [
         LeftOut(
             reason=reason,
-            rows=int(np.count_nonzero(rows)),
-            by_group={factor.columns[0]: _count_by_group(factor, rows) for factor in factors},
+            rows=columns.count(rows),
+            by_group={
+                factor.columns[0]: _count_by_group(columns, factor, rows) for factor in factors
+            },
         )
         for reason, rows in reasons.items()
         if rows.any()
     ]
 
 
-def _count_by_group(factor: Factor, rows: Mask) -> dict[str, int]:
-    codes = factor.codes[rows]
-    counts = tally(codes[codes != UNKNOWN], len(factor.groups)).tolist()
+def _count_by_group(columns: Columns, factor: Factor, rows: Mask) -> dict[str, int]:
+    rows = rows & (factor.codes != UNKNOWN)
+    each = None if columns.counts is None else columns.counts[rows]
+    counts = np.bincount(factor.codes[rows], each, len(factor.groups)).astype(int).tolist()
     return {name: count for name, count in zip(factor.names, counts, strict=True) if count}

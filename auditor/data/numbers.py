@@ -17,7 +17,9 @@ _TRUTH = dict.fromkeys(("yes", "true", "y", "t", "1"), 1.0) | dict.fromkeys(
     ("no", "false", "n", "f", "0"), 0.0
 )
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)"
+_ONE_CURRENCY = (("$", "US$", "USD"), ("€", "EUR"), ("£", "GBP"), ("kr", "kr."))
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
+MOST_WORDS = 50  # spellings of two words and of missing values
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -100,14 +102,17 @@ def _replace(texts: pa.Array, pattern: str, replacement: str) -> pa.Array:
 
 def parse_numbers(spellings: pa.Array, notation: Notation) -> Floats:
     """The value of each spelling, or NaN where it marks a missing value."""
-    texts = spellings
-    if not to_mask(compute("string_is_ascii", texts)).all():
-        texts = compute("replace_substring", compute("utf8_normalize", texts, "NFKC"), "−", "-")
-    texts = compute("utf8_trim_whitespace", texts)
-    missing = _matches(texts, f"(?i)^(?:{'|'.join(map(re.escape, sorted(_MISSING_KEYS)))})$")
+    texts, missing = _tidied(spellings)
     percent = _matches(texts, "%$")
-    texts = _without_units(texts)
+    signed, texts = texts, _without_units(texts)
     mark = _decimal_mark(texts, missing, notation, spellings)
+    if texts is not signed and len(currencies := _currencies(signed)) > 1:
+        (first, _), (other, index) = list(currencies.items())[:2]
+        raise BadValueError(
+            index,
+            spellings[index].as_py(),
+            f"is in {other}, while other values are in {first}. Convert them to one currency.",
+        )
     texts = compute("if_else", from_mask(missing), pa.nulls(len(texts), pa.string()), texts)
     for gap in (_OTHER_MARK[mark], " ", "'", "’"):
         texts = compute("replace_substring", texts, gap, "")
@@ -120,6 +125,49 @@ def parse_numbers(spellings: pa.Array, notation: Notation) -> Floats:
     # Moving the point gives the very number that 0.123 does; dividing 12.3 by 100 may not.
     shifted = compute("replace_substring_regex", texts, "^([^eE]+)$", r"\1e-2").cast(pa.float64())
     return np.where(_matches(spellings, "[eE]"), values / 100, to_floats([shifted]))
+
+
+def witnesses_of(spellings: pa.Array) -> list[str]:
+    """A few spellings that show all that these do about how their column is written.
+
+    Any part of the column, read together with the witnesses of all parts, reads as the whole does.
+    """
+    texts, missing = _tidied(spellings)
+    percent, bare = _matches(texts, "%$"), _without_units(texts)
+    points, commas = (_fits(bare, mark) | missing for mark in ".,")
+    kinds = [
+        *(~points & ~commas, ~points, ~commas, percent, _matches(bare, ",")),
+        *(_matches(bare, "[0-9][.,]"), ~percent & _matches(bare, "^[^eE]*[1-9]")),
+    ]
+    telling = [int(kind.argmax()) for kind in kinds if kind.any()]
+    chosen = {*range(min(len(texts), MOST_WORDS + 1)), *telling, *_currencies(texts).values()}
+    return [spellings[index].as_py() for index in sorted(chosen)]
+
+
+def _tidied(texts: pa.Array) -> tuple[pa.Array, Mask]:
+    """The texts in plain characters, and which of them mark a missing value."""
+    if not to_mask(compute("string_is_ascii", texts)).all():
+        texts = compute("replace_substring", compute("utf8_normalize", texts, "NFKC"), "−", "-")
+    texts = compute("utf8_trim_whitespace", texts)
+    return texts, _matches(texts, f"(?i)^(?:{'|'.join(map(re.escape, sorted(_MISSING_KEYS)))})$")
+
+
+def _currencies(texts: pa.Array) -> dict[str, int]:
+    """The first two currency signs in use, each with the first text that has it."""
+    found: dict[str, int] = {}
+    left = _matches(texts, _CURRENCY)
+    while left.any() and len(found) < 2:
+        index = int(left.argmax())
+        match = compute("extract_regex", texts[index : index + 1], f"(?P<sign>{_CURRENCY})")
+        sign = match[0]["sign"].as_py()
+        found[sign], left[index] = index, False
+        same = next((each for each in _ONE_CURRENCY if sign in each), (sign,))
+        left &= ~_matches(texts, f"(?:^|[^A-Z])(?:{'|'.join(map(re.escape, same))})")
+    return found
+
+
+def _fits(texts: pa.Array, mark: str) -> Mask:
+    return _matches(texts, f"^(?:{_plain(mark)}|{_grouped(mark)})$")
 
 
 def _first(among: Mask, spellings: pa.Array) -> tuple[int, str]:
@@ -136,9 +184,7 @@ def _without_units(texts: pa.Array) -> pa.Array:
 
 def _decimal_mark(texts: pa.Array, missing: Mask, notation: Notation, spellings: pa.Array) -> str:
     """The one mark with which every value is a number."""
-    fits = {
-        mark: missing | _matches(texts, f"^(?:{_plain(mark)}|{_grouped(mark)})$") for mark in ".,"
-    }
+    fits = {mark: missing | _fits(texts, mark) for mark in ".,"}
     if (neither := ~fits["."] & ~fits[","]).any():
         raise NotANumberError(*_first(neither, spellings), "is not a finite number.")
     mark = max(fits, key=lambda mark: int(fits[mark].sum()))

@@ -47,6 +47,11 @@ class Roles:
     unused: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @property
+    def factors(self) -> tuple[GroupSpec, ...]:
+        """The groups, then any control."""
+        return (*self.groups, self.control) if self.control else self.groups
+
 
 def choose_roles(table: Table, options: ColumnOptions, command: Sequence[str] | None) -> Roles:
     """`command` starts the command line that a message offers; None words it for Python."""

@@ -21,6 +21,7 @@ from auditor.errors import InputError, did_you_mean
 from auditor.names import printable
 
 STDIN = "-"
+XZ_MAGIC = b"\xfd7zXZ\0"
 _CODECS = {
     b"\x1f\x8b": "gzip",
     b"BZh": "bz2",
@@ -48,8 +49,20 @@ class File:
     held: bytes | None = field(default=None, repr=False)  # for what can be read only once
     codec: str | None = None
     partition: Mapping[str, str] = field(default_factory=dict)  # from folders named key=value
+    span: range | None = None  # of bytes, if this stands for a part of the file
+
+    def size(self) -> int:
+        return self.path.stat().st_size if self.path and self.held is None else len(self.held or "")
+
+    def portable(self, span: range | None = None) -> "File":
+        """The file, or a part of it, for a process with another working folder."""
+        return replace(self, path=self.path and self.path.absolute(), span=span)
 
     def open(self) -> pa.NativeFile:
+        if self.span is not None:
+            with replace(self, span=None).open() as whole:
+                whole.seek(self.span.start)
+                return pa.BufferReader(whole.read_buffer(len(self.span)))
         if self.held is not None:
             return pa.input_stream(pa.py_buffer(self.held), compression=self.codec)
         return pa.input_stream(pa.OSFile(os.fsencode(str(self.path))), compression=self.codec)
@@ -79,7 +92,7 @@ class File:
         for signature, codec in _CODECS.items():
             if magic.startswith(signature):
                 return replace(self, codec=codec)
-        if magic == b"\xfd7zXZ\0":
+        if magic == XZ_MAGIC:
             return replace(self, held=lzma.decompress(self.content()))
         if magic.startswith(b"PK\x03\x04"):
             with zipfile.ZipFile(io.BytesIO(self.content())) as archive:

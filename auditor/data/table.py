@@ -29,6 +29,20 @@ class Dialect:
     decimal: str = "."
 
 
+@dataclass(frozen=True)
+class ShortRows:
+    """The rows of a text file that have fewer fields than its header."""
+
+    count: int
+    first_line: int
+
+    def note(self) -> str:
+        return (
+            f"Rows with fewer fields than the header ({self.count:,}, the first on line "
+            f"{self.first_line}) were read as blank in their last columns."
+        )
+
+
 class Table(ABC):
     """One opened input. Blank rows, titles and totals are not among its rows."""
 
@@ -56,6 +70,14 @@ class Table(ABC):
 
     def dialect(self) -> Dialect | None:
         return None
+
+    def short_rows(self) -> ShortRows | None:
+        """What the last `read` found."""
+        return None
+
+    def parts(self, rows: int) -> Sequence["Table"]:
+        """Tables of roughly so many rows, which any process can read and which add up to this."""
+        raise NotImplementedError
 
     def cells(self) -> pa.Table:
         """Every column as typed."""

@@ -1,10 +1,12 @@
 """Inputs whose cells have types: Parquet, JSON Lines and frames."""
 
+import copy
 import io
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import accumulate, pairwise
 from typing import Any
 
 import pyarrow as pa
@@ -19,6 +21,8 @@ from auditor.data.table import Table, Use
 from auditor.errors import InputError
 
 FRAME = "the data"
+PARQUET_MAGIC = b"PAR1"
+_STREAM_BYTES = 1 << 20
 
 
 class MemoryTable(Table):
@@ -52,6 +56,7 @@ class MemoryTable(Table):
 class ParquetTable(Table):
     def __init__(self, file: File) -> None:
         self._file = File(file.name, held=file.content()) if file.codec else file
+        self._span: range | None = None  # of rows, if this is a part
         with self._file.open() as stream:
             super().__init__(file.name, _parquet(stream).schema_arrow.names)
 
@@ -59,9 +64,34 @@ class ParquetTable(Table):
         with self._file.open() as stream:
             leaves = _parquet(stream).schema.names
             coded = [self.header[place] for place in uses if uses[place] is Use.CATEGORY]
-            parquet = _parquet(stream, read_dictionary=[name for name in coded if name in leaves])
-            table = parquet.read([self.header[place] for place in uses])
+            options = {"read_dictionary": [name for name in coded if name in leaves]}
+            names = [self.header[place] for place in uses]
+            if self._span:
+                parquet = _parquet(stream, buffer_size=_STREAM_BYTES, pre_buffer=False, **options)
+                table = _read_span(parquet, names, self._span)
+            else:
+                table = _parquet(stream, **options).read(names)
         return {place: table[self.header[place]] for place in uses}
+
+    def locate(self, row: int) -> str:
+        return super().locate(row + (self._span.start if self._span else 0))
+
+    def row_groups(self) -> list[int]:
+        with self._file.open() as stream:
+            return _row_groups(_parquet(stream))
+
+    def parts(self, rows: int) -> Sequence[Table]:
+        cuts, sizes = [0], self.row_groups()
+        for end in accumulate(sizes):
+            # Rows inside a group can be reached only by decoding those before them.
+            cuts += range(cuts[-1] + rows, end - rows, rows)
+            if end - cuts[-1] >= rows or cuts[-1] < end == sum(sizes):
+                cuts.append(end)
+        parts = []
+        for start, stop in pairwise(cuts if any(sizes) else [0, 0]):
+            parts.append(part := copy.copy(self))
+            part._file, part._span = self._file.portable(), range(start, stop)
+        return parts
 
     def head(self, place: int) -> list[str]:
         with self._file.open() as stream:
@@ -77,6 +107,26 @@ def _parquet(stream: pa.NativeFile, **options: Any) -> Any:
     from pyarrow.parquet import ParquetFile
 
     return ParquetFile(stream, **options)
+
+
+def _row_groups(parquet: Any) -> list[int]:
+    return [parquet.metadata.row_group(at).num_rows for at in range(parquet.num_row_groups)]
+
+
+def _read_span(parquet: Any, names: list[str], span: range) -> pa.Table:
+    edges = [0, *accumulate(_row_groups(parquet))]
+    groups = [
+        at
+        for at, (low, high) in enumerate(pairwise(edges))
+        if low < span.stop and high > span.start
+    ]
+    start, batches = edges[groups[0]], []
+    for batch in parquet.iter_batches(row_groups=groups, columns=names):
+        if start + len(batch) > span.start:
+            batches.append(batch[max(span.start - start, 0) : span.stop - start])
+        if (start := start + len(batch)) >= span.stop:
+            break
+    return pa.Table.from_batches(batches)
 
 
 def open_json(file: File, options: ColumnOptions) -> Table:
