@@ -96,10 +96,13 @@ def _count(
 ) -> tuple[list[Tally | None], Spellings]:
     tallies: list[Tally | None] = []
     spellings: Spellings = defaultdict(Counter)
+    banded = {spec.column for spec in parts[0].opened.roles.factors if spec.cuts}
     for tally, own in cluster.in_order(partial(_tally, settled), parts):
         tallies.append(tally)
         for column, rows in own.items():
             spellings[column].update(rows)
+            if column in banded:
+                spellings[column] = Counter(witnesses_of(text_array(list(spellings[column]))))
             _check_few(column, len(spellings[column]))
     return tallies, spellings
 

@@ -93,6 +93,13 @@ def _blank_throughout(columns: Sequence[pa.ChunkedArray]) -> Mask | None:
     return blank
 
 
+def _filled_lines(text: bytes) -> int:
+    """How many lines start after a line feed and are not empty."""
+    letters = np.frombuffer(text, np.uint8)
+    first = letters[1:][letters[:-1] == ord("\n")]
+    return int(np.count_nonzero((first != ord("\n")) & (first != ord("\r"))))
+
+
 class DelimitedTable(Table):
     def __init__(self, file: File, options: ColumnOptions) -> None:
         start = file.start(_BLOCK_BYTES)
@@ -166,13 +173,13 @@ class DelimitedTable(Table):
             return columns
         separators = re.escape(layout.delimiter * (layout.width - 1))
         bare = re.compile(rf"\n{separators}(?![^\r\n])".encode())
-        found, above, total = 0, layout.data_line, 0
+        found, above, filled = 0, layout.data_line, 0
         for block in whole_lines(self._file.blocks(_BLOCK_BYTES), layout.line_end):
             lines = b"\n" + block.split(b"\n", above)[-1]
             found, above = found + len(bare.findall(lines)), 0
-            total += lines.count(b"\n") - lines.endswith(b"\n")
+            filled += _filled_lines(lines)
         # With more lines than rows, a bare line could lie inside a quoted cell.
-        if found != np.count_nonzero(blank) or total != len(blank):
+        if found != np.count_nonzero(blank) or filled != len(blank):
             return None
         return {place: column.filter(from_mask(~blank)) for place, column in columns.items()}
 

@@ -1,0 +1,156 @@
+"""Inputs in many tiny parts, too small to thin, must read exactly as they do in memory."""
+
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from auditor.cluster import census, persons, summary
+from auditor.cluster.correct import run_correction_on_cluster
+from auditor.cluster.load import load_summary
+from auditor.correction.run import run_correction
+from auditor.data.load import load_sample
+from auditor.errors import InputError
+from auditor.settings import Settings
+
+pytestmark = pytest.mark.usefixtures("tiny_parts")
+
+HEADER = "y_pred,sex,note\n"
+
+
+def lines(template="{n}.5,{sex},x", count=600):
+    return "".join(template.format(n=n, sex="fm"[n % 2], age=n % 60) + "\n" for n in range(count))
+
+
+def content_of(sample):
+    names = [np.array([*f.names, ""])[f.codes].tolist() for f in sample.attributes]
+    labels = sample.scores if sample.labels is None else sample.labels
+    return sample.record, sorted(zip(sample.scores.tolist(), labels.tolist(), *names, strict=True))
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="p.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write
+
+
+ALIKE = {
+    "title and total": "Export\n\n" + HEADER + lines() + "Total,,\n",
+    "no last line end": HEADER + lines().rstrip(),
+    "crlf and bare rows": (HEADER + lines() + ",,\n\n" + lines()).replace("\n", "\r\n"),
+    "blank parts": HEADER + lines() + "\n" * 4000 + lines() + ",,\n" * 2000,
+    "cr": (HEADER + lines()).replace("\n", "\r"),
+    "rows inside cells": HEADER + lines('{n}.5,{sex},"a\n7,m,""b""\n9,f,c"'),
+    "stray quotes": HEADER + lines('{n}.5,{sex},5" pipe'),
+    "short rows": HEADER + lines() + "1,f\n" + lines() + "2,m\n",
+    "spellings": HEADER + lines("{n},male,x") + lines("{n},Male ,x", 700) + lines("{n},f,x"),
+    "late decimal comma": HEADER + lines("1.{n:03},{sex},x") + '"1.234,5",f,x\n',
+    "late thousands": HEADER + lines('"1,{n:03}",{sex},x') + '"1,234.5",f,x\n',
+    "late missing": HEADER + lines() + "-,f,x\n?,other,x\n",
+    "quartiles": "y_pred,sex,age_group\n" + lines("{n},{sex},{age}"),
+    "words": "y_pred,sex,y_true\n" + lines("{n},{sex},no") + lines("{n},{sex},yes"),
+    "unique ids": "y_pred,sex,id\n" + lines("{n},{sex},{n}") + "1,f,\n2,m,\n",
+    "late cp1252": (HEADER + lines() + "1,é,x\n").encode("cp1252"),
+    "utf-16": (HEADER + lines()).encode("utf_16"),
+    "gzip": gzip.compress((HEADER + lines()).encode()),
+}
+
+
+@pytest.mark.parametrize("case", ALIKE)
+def test_parts_read_as_the_whole_does(case, write):
+    path = write(ALIKE[case])
+    expected = content_of(load_sample(path, Settings()))
+    assert content_of(load_summary(path, Settings(), "local")) == expected
+
+
+BAD = {
+    "text": HEADER + lines() + "oops,f,x\n" + lines(),
+    "percent": HEADER + lines("{n}%,{sex},x") + lines(),
+    "currencies": HEADER + lines("${n},{sex},x") + lines("€{n},{sex},x"),
+    "two marks": HEADER + lines() + '"1,5",f,x\n',
+    "ambiguous": HEADER + lines('"1,{n:03}",{sex},x'),
+    "too many fields": HEADER + lines() + "1,f,x,y\n",
+    "open quote": HEADER + lines() + '1,f,"x\n' + lines(),
+    "infinite": HEADER + lines() + "1e999,f,x\n",
+    "one group": HEADER + lines("{n},f,x"),
+    "no scores": HEADER + lines(",{sex},x"),
+    "no rows": HEADER,
+}
+
+
+@pytest.mark.parametrize("case", BAD)
+def test_bad_input_gets_the_same_message(case, write):
+    path = write(BAD[case])
+    with pytest.raises(InputError) as in_memory:
+        load_sample(path, Settings())
+    with pytest.raises(InputError) as on_cluster:
+        load_summary(path, Settings(), "local")
+    assert str(on_cluster.value).startswith(str(in_memory.value))
+
+
+def test_a_partitioned_folder_with_large_small_and_no_row_groups(tmp_path):
+    for sex, rows, size in [("f", 500, 500), ("m", 333, 7), ("x", 0, 1)]:
+        (tmp_path / f"sex={sex}").mkdir()
+        frame = pd.DataFrame({"y_pred": np.arange(rows) / 3, "age": np.arange(rows) % 70})
+        frame.to_parquet(tmp_path / f"sex={sex}/0.parquet", row_group_size=size)
+    settings = Settings(groups=("sex", "age:25,40"))
+    expected = content_of(load_sample(tmp_path, settings))
+    assert content_of(load_summary(tmp_path, settings, "local")) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("y_pred,sex,id\n" + lines("{n},{sex},{n}") + "1,f,0\n", {}, "by its name.*--id ''"),
+        (HEADER + lines(), {"id": "note"}, r"several rows in 'note' \(--id\)"),
+        ('{"y_pred": 1, "sex": "f"}\n', {}, "which is JSON. Save it as Parquet"),
+        (b"PK\x03\x04", {}, "which is a workbook"),
+        (HEADER + '1,f,5" pipe\n' + lines('{n},{sex},"a\n\n\n7,m,b"'), {}, "stray quotes"),
+        (HEADER + lines("1,{sex},{n}") + "1,f,x\n", {"groups": ("note:9",)}, "line 602.*'x'"),
+        (HEADER + lines("1,{sex},{n}"), {"groups": ("note",)}, "give its bands"),
+        (HEADER + lines("1,{sex},g{age}"), {"groups": ("sex", "note")}, "fewer --group"),
+    ],
+    ids=range(8),
+)
+def test_refusals_name_what_to_do(content, options, message, write, monkeypatch):
+    monkeypatch.setattr(persons, "_BUCKET_KEYS", 200)
+    monkeypatch.setattr(census, "_MOST_SPELLINGS", 100)
+    monkeypatch.setattr(summary, "_MOST_CELLS", 50)
+    with pytest.raises(InputError, match=message):
+        load_summary(write(content), Settings(**options), "local")
+
+
+def test_streams_frames_and_odd_addresses_are_refused(write):
+    for source, address, message in [
+        ("-", "local", "not standard input"),
+        ({"y_pred": [1]}, "local", "not a data frame"),
+        (write(HEADER + lines()), "locale", "takes 'local' or"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            load_summary(source, Settings(), address)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_correct_writes_what_it_writes_in_memory(suffix, write, tmp_path):
+    saved = str(tmp_path / "correction.json")
+    first = write(HEADER + lines('{age},{sex},"a\nb"') + "-,f,x\n3,,x\n4,other,x\n" + lines())
+    files = [first, write("note,sex,y_pred\n" + lines("x,{sex},{age}"), "q.csv")]
+    run_correction(files[1], {"save": saved}, print)
+    given = {"using": saved, "unseen": "keep", "seed": 3}
+    one, other = tmp_path / f"one.{suffix}", tmp_path / f"other.{suffix}"
+    said = run_correction(files, given | {"out": str(one)}, print)
+    given |= {"out": str(other), "dask": "local"}
+    assert run_correction_on_cluster(files, given, print) == said
+    read = getattr(pd, f"read_{suffix}")
+    pd.testing.assert_frame_equal(read(other), read(one), check_exact=True)
+
+    other.unlink()
+    with pytest.raises(InputError, match="has not seen 'other'"):
+        run_correction_on_cluster(files, given | {"unseen": "error"}, print)
+    assert not list(tmp_path.glob("*other*"))
+    with pytest.raises(InputError, match="does not fit one"):
+        run_correction_on_cluster(files, given | {"using": None}, print)
