@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from auditor.analysis.context import Context
-from auditor.analysis.result import MIN_DESCRIBED_ROWS, Accuracy
+from auditor.analysis.result import Accuracy
 from auditor.analysis.rows import Rows, pick
 from auditor.arrays import Floats
 from auditor.stats.accuracy import Classes, Differences, differences
@@ -15,6 +15,7 @@ class Errors(NamedTuple):
     """What the labelled rows of one group add to the accuracy figures."""
 
     rows: int
+    describable: bool
     sums: Differences
     classes: Classes | None
 
@@ -31,11 +32,11 @@ def measure_errors(rows: Rows, predictions: Floats, context: Context) -> Errors 
         return None
     columns = predictions[labelled], rows.labels[labelled], pick(rows.weights, labelled)
     classes = Classes.of(*columns) if context.label_kind == "binary" else None
-    return Errors(count, differences(*columns), classes)
+    return Errors(count, rows.describable(labelled), differences(*columns), classes)
 
 
 def accuracy_of(errors: Errors | None, label_variance: float, context: Context) -> Accuracy | None:
-    if errors is None or errors.rows < MIN_DESCRIBED_ROWS:
+    if errors is None or not errors.describable:
         return None
     sums, classes = errors.sums, errors.classes
     in_units = context.labels_match_scale

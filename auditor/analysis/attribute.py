@@ -71,7 +71,7 @@ def audit_attribute(
         smd_reference=groups[reference].name,
         curves=_curves(scores, leading, [lead.at, widest.at]),
         label_curves=label_curves,
-        control=within_strata(groups, context),
+        control=within_strata(groups, lead, context),
         decisions_to_change=decisions_to_change(groups, context) if context.decisions else None,
         correction=correction,
         correction_reason=reason,
@@ -96,7 +96,7 @@ def _curves(
     groups: Sequence[Compared], leading: Sequence[str], marks: Sequence[float | None]
 ) -> Curves | None:
     by_name = {group.name: group.values for group in groups}
-    names = charted({group.name: group.rows for group in groups}, leading)
+    names = charted({group.name: group.rows for group in groups if group.describable}, leading)
     return curves_of({name: by_name[name] for name in names}, marks)
 
 

@@ -11,11 +11,12 @@ import numpy as np
 
 from auditor.analysis.attribute import audit_attribute
 from auditor.analysis.context import Context, LabelKind, choose_cutoff
+from auditor.analysis.curves import rounded_to_span
 from auditor.analysis.groups import spellings
 from auditor.analysis.held_out.trials import calibration_of
 from auditor.analysis.local_law_144 import local_law_144
 from auditor.analysis.policy import overall_verdict
-from auditor.analysis.result import SCHEMA_VERSION, AuditResult
+from auditor.analysis.result import MIN_DESCRIBED_ROWS, SCHEMA_VERSION, AuditResult
 from auditor.analysis.rows import GroupRows, Rows, split_by
 from auditor.arrays import Floats
 from auditor.correction.fitted import Calibration, FittedCorrection
@@ -42,6 +43,11 @@ def audit_sample(
 ) -> AuditResult:
     _check_against_data(settings, sample.attributes)
     rows = Rows.of(sample)
+    if settings.standard and rows.persons is not None:
+        raise InputError(
+            f"Local Law 144 counts applicants, and {sample.record.id!r} repeats. Keep one row for "
+            "each applicant, or count every row with --id ''."
+        )
     factors, skipped = _with_intersection(sample, settings)
     context, attributes = None, []
     for factor in factors:
@@ -137,8 +143,7 @@ def _context(
     """Built from one attribute's sorted rows, so that no sum depends on the file's order."""
     parts = [*(group.scores for group in groups), Distribution(unknown.scores, unknown.weights)]
     scores = Distribution.pooled(parts)
-    cutoffs = np.unique(scores.quantile(_CUTOFF_LEVELS))
-    cutoffs = cutoffs[cutoffs < scores.values[-1]]
+    cutoffs = _spread_of_cutoffs(scores)
     label_kind = _label_kind(sample.labels)
     probabilities = bool(scores.values[0] >= 0 and scores.values[-1] <= 1)
     return Context(
@@ -151,6 +156,15 @@ def _context(
         control=sample.control,
         saved=saved,
     )
+
+
+def _spread_of_cutoffs(scores: Distribution) -> Floats:
+    """Quantiles, rounded unless many rows share them, so that none is an individual's score."""
+    quantiles = scores.quantile(_CUTOFF_LEVELS)
+    shared = scores.count_to(quantiles) - scores.count_to(quantiles, "left") >= MIN_DESCRIBED_ROWS
+    cutoffs = np.unique(np.where(shared, quantiles, rounded_to_span(quantiles, 2)))
+    below = scores.count_to(cutoffs)
+    return cutoffs[np.minimum(below, len(scores) - below) >= MIN_DESCRIBED_ROWS]
 
 
 def _label_kind(labels: Floats | None) -> LabelKind | None:

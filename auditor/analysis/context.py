@@ -9,6 +9,7 @@ from auditor.analysis.result import Cutoff
 from auditor.arrays import Floats, Mask
 from auditor.correction.fitted import FittedCorrection
 from auditor.data.sample import Factor
+from auditor.errors import InputError
 from auditor.settings import Settings
 from auditor.stats.distribution import Distribution
 
@@ -50,6 +51,11 @@ def choose_cutoff(scores: Distribution, threshold: float | None) -> Cutoff:
     source: Literal["threshold", "median", "decisions"]
     zeros_and_ones = scores.count_to([0, 1]) - scores.count_to([0, 1], "left")
     if zeros_and_ones.sum() == len(scores):
+        if threshold is not None and not 0 < threshold <= 1:
+            raise InputError(
+                f"The predictions are 0/1 decisions, which --threshold {threshold:g} cannot "
+                "divide. Leave it out, or give the column of scores with --prediction."
+            )
         source, value, inclusive = "decisions", 1.0, True
     elif threshold is not None:
         source, value, inclusive = "threshold", threshold, True

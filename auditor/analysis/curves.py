@@ -8,8 +8,8 @@ import numpy as np
 
 from auditor.analysis.result import MIN_DESCRIBED_ROWS, Curves
 from auditor.arrays import Floats
-from auditor.stats.barycenter import tame_rows
 from auditor.stats.distribution import Distribution
+from auditor.stats.wild import tame_ranges
 
 MAX_CHARTED = 6
 _GRID_POINTS = 120
@@ -18,9 +18,16 @@ _TAIL = 0.005
 
 
 def charted(counts: Mapping[str, int], first: Sequence[str]) -> list[str]:
-    """The groups to draw: those in `first`, then the largest."""
+    """Of the groups that may be described, those in `first` and then the largest."""
     names = dict.fromkeys([*first, *sorted(counts, key=lambda name: -counts[name])])
-    return [name for name in names if counts.get(name, 0) >= MIN_DESCRIBED_ROWS][:MAX_CHARTED]
+    return [name for name in names if name in counts][:MAX_CHARTED]
+
+
+def rounded_to_span(ascending: Floats, digits: int) -> list[float]:
+    """Rounded to so many digits beyond the first of their span."""
+    span = float(ascending[-1] - ascending[0])
+    points: list[float] = ascending.tolist()
+    return [round(x, digits - math.floor(math.log10(span))) for x in points] if span else points
 
 
 class Grid(NamedTuple):
@@ -38,7 +45,8 @@ class Grid(NamedTuple):
         if repeats.sum() == rows.sum() and len(seen) <= min(_MAX_STEPS, rows.sum() / 5):
             return cls(seen, discrete=True)
 
-        ends = [g[tame_rows(g.values)].quantile([_TAIL, 1 - _TAIL]) for g in groups]
+        tame = zip(groups, tame_ranges([group.values for group in groups]), strict=True)
+        ends = [group.quantile([_TAIL, 1 - _TAIL]).clip(*within) for group, within in tame]
         marked = [mark for mark in marks if mark is not None]
         low, high = min(np.min(ends), *marked, math.inf), max(np.max(ends), *marked, -math.inf)
         margin = (high - low) / 50
@@ -52,10 +60,7 @@ class Grid(NamedTuple):
         return [group.cdf(self.points).round(4).tolist() for group in groups]
 
     def curves(self, groups: Mapping[str, Distribution]) -> Curves:
-        span = float(self.points[-1] - self.points[0])
-        x = self.points.tolist()
-        if span and not self.discrete:
-            x = [round(point, 5 - math.floor(math.log10(span))) for point in x]
+        x = self.points.tolist() if self.discrete else rounded_to_span(self.points, 5)
         y = self.heights(list(groups.values()))
         return Curves(groups=list(groups), x=x, discrete=self.discrete, y=y)
 

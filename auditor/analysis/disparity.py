@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auditor.analysis.context import Context
-from auditor.analysis.result import MIN_DESCRIBED_ROWS, Gap
+from auditor.analysis.result import Gap
 from auditor.analysis.rows import GroupRows, pick
 from auditor.arrays import Floats, Ints, Mask
 from auditor.parallel import map_large
@@ -23,13 +23,14 @@ class Compared(NamedTuple):
     values: Distribution
     rows: int
     size: float
+    describable: bool
 
 
 def scores_of(group: GroupRows, context: Context) -> Compared:
     size = group.precision.size
     if context.decisions:
         size = group.precision.size_of_rate(context.rows_low(group.scores))
-    return Compared(group.name, group.scores, group.count, size)
+    return Compared(group.name, group.scores, group.count, size, group.describable)
 
 
 def labels_of(groups: Sequence[GroupRows]) -> list[Compared]:
@@ -43,7 +44,8 @@ def labels_of(groups: Sequence[GroupRows]) -> list[Compared]:
         # A summary counts 0/1 labels exactly, but holds only a sample of any others.
         sampled = rows.counts is not None and not np.isin(labels.values, (0, 1)).all()
         design = replace(rows, squared_weights=None) if sampled else rows
-        return Compared(group.name, labels, count, design.precision(rows.labels, labelled).size)
+        size = design.precision(rows.labels, labelled).size
+        return Compared(group.name, labels, count, size, rows.describable(labelled))
 
     found = map_large(compared, groups, sum(len(group.scores) for group in groups))
     return [labels for labels in found if labels]
@@ -100,7 +102,7 @@ class Pairs:
     def gap(self, pair: int) -> Gap:
         higher, lower = (self.groups[member] for member in self.members(pair))
         dp, chance = float(self.dp[pair]), float(self.chance[pair])
-        describable = min(higher.rows, lower.rows) >= MIN_DESCRIBED_ROWS
+        describable = higher.describable and lower.describable
         at = float(self._at[pair]) if dp else lower.values.median()
         return Gap(
             value=dp,
@@ -116,13 +118,3 @@ class Pairs:
             flagged=bool(self.flagged[pair]),
             cleared=bool(self.cleared[pair]),
         )
-
-
-def headline_gap(
-    groups: Sequence[Compared], context: Context, *, proportions: bool = False
-) -> Gap | None:
-    """The widest gap among the groups of headline size, if there are two groups."""
-    if len(groups) < 2:
-        return None
-    pairs = Pairs(groups, context, proportions=proportions)
-    return pairs.gap(pairs.widest())

@@ -53,9 +53,7 @@ def judge(pairs: Pairs, ratios: Mapping[Direction, ImpactRatios], settings: Sett
         flagged_by=flagged_by,
         whole_interval_beyond=firm_gap or firm_ratio,
         needs_favourable=needs_favourable,
-        rows_to_settle=(
-            _rows_to_settle(pairs, in_force, can_tell & ~cleared, settings) if lacks_rows else None
-        ),
+        rows_to_settle=(_rows_to_settle(pairs, in_force, settings) if lacks_rows else None),
         too_small=_too_small(pairs, ~(cleared | can_tell), in_force if ratio_flags else []),
     )
 
@@ -89,15 +87,14 @@ def _too_small(pairs: Pairs, untold: Mask, flagging: Sequence[ImpactRatios]) -> 
     named = np.ones(len(sizes), dtype=bool)
     named[pairs.lower[told]] = named[pairs.higher[told]] = False
     named[smaller[~told]] = True
+    named[pairs.lower[~told & (sizes[pairs.lower] == sizes[pairs.higher])]] = True
     named[smaller[pairs.flagged]] = False
     for found in flagging:
         named &= [ratio.flagged_against is None for ratio in found.ratios]
     return [group.name for group, small in zip(pairs.groups, named, strict=True) if small]
 
 
-def _rows_to_settle(
-    pairs: Pairs, ratios: Sequence[ImpactRatios], blocking: Mask, settings: Settings
-) -> int:
+def _rows_to_settle(pairs: Pairs, ratios: Sequence[ImpactRatios], settings: Settings) -> int:
     """About how many rows in all would give a verdict, if every estimate stayed where it is."""
     limit = settings.max_dp
     # An estimate beyond the limit but within chance may well shrink, so it needs enough rows to
@@ -108,7 +105,11 @@ def _rows_to_settle(
         z_scores = found.z_scores(pairs.lower, pairs.higher).clip(min=1e-6)
         to_flag = (normal_quantile(found.level) / z_scores) ** 2
         growth = np.where(_ratio_beyond(pairs, found), np.maximum(to_flag, growth), growth)
-    needed = growth[blocking].max() if blocking.any() else growth[pairs.of_headline_size].min()
-    rows = sum(group.rows for group in pairs.groups) * max(float(needed), 1.2)
+    # More rows make more pairs large enough to tell, and those must be settled too.
+    needed, enough = 0.0, max(float(growth[pairs.best_established()[0]]), 1.2)
+    while enough > needed:
+        needed = enough
+        enough = float(growth.max(where=pairs.chance <= limit / 2 * math.sqrt(needed), initial=0))
+    rows = sum(group.rows for group in pairs.groups) * needed
     step = 10 ** max(math.floor(math.log10(rows)) - 1, 0)
     return int(math.ceil(rows / step) * step)

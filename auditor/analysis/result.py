@@ -2,7 +2,7 @@
 
 Renderers see nothing else, so a saved report renders again without the data. Nothing here
 grows with the number of rows. An undefined figure is `None`, and so is any mean, curve or
-score of a group under `MIN_DESCRIBED_ROWS` rows, since it would describe individuals.
+score of a group under `MIN_DESCRIBED_ROWS` people, since it would describe individuals.
 """
 
 from typing import Literal
@@ -129,9 +129,12 @@ class Control(Struct, frozen=True, kw_only=True):
     column: str
     strata: list[Stratum]
     rows_unknown: int
+    bands: bool  # the strata are bands of a number
+    groups: list[str]  # those compared in some stratum, always with the lead pair
+    raw_dp: float | None  # between those groups on the same rows, with the strata taken together
     dp: float | None  # mean over the assessed strata, weighted by their shares
     chance: float | None  # the same mean of their chance levels
-    share_assessed: float
+    share_assessed: float  # the rows that were compared
 
 
 class GroupChange(Struct, frozen=True, kw_only=True):
@@ -188,8 +191,9 @@ class OtherGroup(Struct, frozen=True, kw_only=True):
 
     name: str
     rows: int
+    held_out_rows: int
     against: str
-    dp_before: float | None  # None if it has no held-out rows or was not calibrated
+    dp_before: float | None  # None if it has too few held-out rows, or was not calibrated
     dp_after: float | None
     chance: float | None
 
@@ -227,7 +231,7 @@ class CorrectionResult(Struct, frozen=True, kw_only=True):
     cost_axis: Literal["relative_mse", "auc", "distortion"]
     share_drawn: float  # rows whose value depended on a draw among ties
     rows_beyond_range: int
-    wild_scores: int  # calibration scores so far out that the fit left them aside
+    wild_scores: int  # so far out that the fit and these figures leave them aside
     scan: list[ScanStep]
     scan_error: float  # the most that the scan's DP is off up to alpha = 1; 0 when exact
     scan_error_above_1: float

@@ -84,6 +84,13 @@ class Rows:
         """How many of the input's rows these, or those chosen, stand for."""
         return len(self.scores[rows]) if self.counts is None else int(self.counts[rows].sum())
 
+    def describable(self, rows: Ints | slice = slice(None)) -> bool:
+        """Whether there are enough people that a mean or curve would not describe individuals."""
+        if self.persons is None:
+            return self.count(rows) >= MIN_DESCRIBED_ROWS
+        persons = self.persons[rows]
+        return any(len(np.unique(some)) >= MIN_DESCRIBED_ROWS for some in (persons[:100], persons))
+
     def count_where(self, chosen: Mask) -> int:
         return int(np.count_nonzero(chosen)) if self.counts is None else self.count(chosen)
 
@@ -116,10 +123,7 @@ class GroupRows:
         self.count = rows.count()
         self.scores = Distribution(rows.scores, rows.weights)
         self.precision = rows.precision(rows.scores)
-
-    @property
-    def describable(self) -> bool:
-        return self.count >= MIN_DESCRIBED_ROWS
+        self.describable = rows.describable()
 
 
 def members_by_code(codes: Ints, size: int) -> Callable[[int], Ints]:

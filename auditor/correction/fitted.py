@@ -13,10 +13,11 @@ from auditor.arrays import Floats, Ints, Keys
 from auditor.errors import InputError
 from auditor.names import cell_name, listing, name_key
 from auditor.settings import Ties, Unseen
-from auditor.stats.barycenter import Barycenter, Knots, tame_rows
+from auditor.stats.barycenter import Barycenter, Knots
 from auditor.stats.blend import Bounds
 from auditor.stats.distribution import Distribution
 from auditor.stats.draws import keyed_uniform
+from auditor.stats.wild import rows_within, tame_ranges
 
 
 class Calibration(NamedTuple):
@@ -66,12 +67,13 @@ class FittedCorrection:
     def fit(cls, groups: Sequence[Calibration], *, ties: Ties, seed: int) -> FittedCorrection:
         weight = sum(group.scores.total for group in groups)
         fitted = []
-        for parts, scores, rows, size in groups:
-            tame = scores[tame_rows(scores.values)]
+        ranges = tame_ranges([group.scores.values for group in groups])
+        for (parts, scores, rows, size), tame_range in zip(groups, ranges, strict=True):
+            tame = scores[rows_within(scores.values, tame_range)]
             wild = len(scores) - len(tame)
-            fitted.append(
-                FittedGroup(parts, scores.total / weight, rows, size, wild, Knots.fit(tame))
-            )
+            # A group with nothing else still needs knots, and takes the nearest tame score.
+            knots = Knots.fit(tame or Distribution(scores.values.clip(*tame_range)))
+            fitted.append(FittedGroup(parts, scores.total / weight, rows, size, wild, knots))
         bounds = Bounds.around(
             min(group.knots.scores[0] for group in fitted),
             max(group.knots.scores[-1] for group in fitted),
@@ -117,9 +119,8 @@ class FittedCorrection:
             return keyed_uniform((chance() if callable(chance) else chance)[tied], self.seed)
 
         ranks, tied = group.knots.ranks(scores, draw)
-        beyond = (scores < group.knots.scores[0]) | (scores > group.knots.scores[-1])
         drawn = tied if self.ties == "draw" else 0
-        return Corrected(self._barycenter.value_at(ranks), drawn, int(np.count_nonzero(beyond)))
+        return Corrected(self._barycenter.value_at(ranks), drawn, group.knots.count_beyond(scores))
 
 
 def _listed(groups: Sequence[tuple[str, ...]]) -> str:

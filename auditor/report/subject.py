@@ -44,11 +44,26 @@ class Subject:
         lead, widest = self.attribute.lead, self.attribute.dp
         return {lead.higher, lead.lower} != {widest.higher, widest.lower}
 
+    @property
+    def passes_over_small_groups(self) -> bool:
+        """With fewer than two groups of --min-group rows, the headline uses them all."""
+        small = [group.small for group in self.attribute.groups]
+        return any(small) and small.count(False) >= 2
+
     def group(self, name: str) -> Group:
         return next(group for group in self.attribute.groups if group.name == name)
 
     def lowest(self, rule: RatioRule) -> Ratio:
         return ratio_of(self.group(rule.lowest), rule.favourable)
+
+    def lower_than_lowest(self, rule: RatioRule) -> list[Group]:
+        """Groups below the limit that the lowest ratio passes over, as small or within chance."""
+        return [
+            group
+            for group in self.attribute.groups
+            if (own := ratio_of(group, rule.favourable)).below_limit
+            and own.rate < self.lowest(rule).rate
+        ]
 
     def outcome(self, direction: Direction) -> str:
         if self.decisions:

@@ -63,9 +63,14 @@ def _lowest_ratios(subject: Subject) -> str:
     return " / ".join(lowest) or MISSING
 
 
+def _small_group_is_lower(subject: Subject) -> bool:
+    return any(subject.lower_than_lowest(rule) for rule in subject.rules)
+
+
 def _ratio(subject: Subject) -> Answer:
     rules = subject.rules
-    lines = ["lowest impact ratio", *["high / low favourable"] * (len(rules) == 2)]
+    lowest = "lowest impact ratio" + ", small groups aside" * _small_group_is_lower(subject)
+    lines = [lowest, *["high / low favourable"] * (len(rules) == 2)]
     return Answer(
         "Who gets the better outcome?" if len(rules) == 1 else "Who gets which outcome?",
         _lowest_ratios(subject),
@@ -101,6 +106,7 @@ def _cost(subject: Subject, correction: CorrectionResult) -> Answer:
             if correction.other_groups
             else None,
             correction_wording.ties(correction) if correction.ties == "keep" else None,
+            correction_wording.wild_scores(correction),
         ),
     )
 
@@ -139,7 +145,7 @@ def overview(result: AuditResult) -> Table:
             attribute.verdict + (", except small groups" if excepted else ""),
             subject.dp(attribute.lead.value),
             subject.dp(attribute.dp.value) if wider else "",
-            _lowest_ratios(subject),
+            _lowest_ratios(subject) + "‡" * _small_group_is_lower(subject),
             *_correction_cells(subject, name_cost=len(cost_names) > 1),
         ]
         rows.append(Row(subject.name, cells, attribute.verdict == "flagged"))
@@ -162,6 +168,8 @@ def overview(result: AuditResult) -> Table:
         "* Confirmed: better than α = 1 by more than chance." * confirmed,
         "No best α beats α = 1 by more than chance." if corrections and not confirmed else None,
         "† Does not hold: needs refitting." * any(each.holds is False for each in corrections),
+        "‡ A small group is lower, and below the limit, but within chance."
+        * any(map(_small_group_is_lower, every)),
     )
     return Table("", "", head, rows, note, {"Verdict"})
 

@@ -22,23 +22,6 @@ _BODY = np.linspace(0, 1, MAX_KNOTS - 80)
 _TAIL = _BODY[1] * 0.75 ** np.arange(1, 41)
 _KNOT_LEVELS = np.concatenate((_BODY, _TAIL, 1 - _TAIL))
 
-# A wild score is one of the outermost few, cut off by a gap this many times the others' range.
-_WILD_GAP = 10
-
-
-def tame_rows(ascending: Floats) -> slice:
-    """The rows that are left when wild scores are set aside at both ends."""
-    count = len(ascending)
-    outer = min(max(count // 200, 1), 10)
-    if count < 20 or (core := ascending[-outer - 1] - ascending[outer]) == 0:
-        return slice(0, count)
-
-    def wild(outwards: Floats) -> int:
-        gaps = np.flatnonzero(np.abs(np.diff(outwards)) > _WILD_GAP * core)
-        return outer - int(gaps[0]) if len(gaps) else 0
-
-    return slice(wild(ascending[outer::-1]), count - wild(ascending[-outer - 1 :]))
-
 
 class Knots:
     """One group's CDF. A repeated score spans the ranks `low` to `high`; for any other score
@@ -47,7 +30,13 @@ class Knots:
     def __init__(self, scores: Floats, low: Floats, high: Floats) -> None:
         self.scores, self.low, self.high = scores, low, high
         self._span = high - low
-        self._tied_scores = np.where(self._span > 0, scores, np.nan)
+        # A 32-bit score that has been through text differs in its eighth digit, and must still
+        # find its tie. Without the draw, the whole span's rows would land on one end of it.
+        gaps = np.diff(scores, prepend=-np.inf, append=np.inf)
+        reach = np.minimum(np.abs(scores) * 2.0**-23, np.minimum(gaps[:-1], gaps[1:]) / 64)
+        reach[self._span == 0] = 0
+        self._starts, self._end = scores - reach, scores[-1] + reach[-1]
+        self._tie_ends = np.where(self._span > 0, scores + reach, np.nan)
         self._rise = np.append(low[1:] - high[:-1], 0)
         self._run = np.append(np.diff(scores), 1)
 
@@ -63,18 +52,22 @@ class Knots:
     def ranks(self, scores: Floats, draw: Callable[[Ints], Floats | float]) -> tuple[Floats, int]:
         """Each score's rank, and how many were tied. `draw` places those rows in their spans."""
         inside = np.minimum(np.maximum(scores, self.scores[0]), self.scores[-1])
-        knot = self.scores[1:].searchsorted(inside, "right")
+        knot = self._starts[1:].searchsorted(inside, "right")
         ranks = inside
         ranks -= self.scores[knot]
         ranks /= self._run[knot]
         ranks *= self._rise[knot]
         ranks += self.high[knot]
-        ranks[scores < self.scores[0]] = self.low[0]
-        tied = np.flatnonzero(scores == self._tied_scores[knot])
+        below = scores < self._starts[0]
+        ranks[below] = self.low[0]
+        tied = np.flatnonzero((scores <= self._tie_ends[knot]) > below)
         if len(tied):
             knot = knot[tied]
             ranks[tied] = self.low[knot] + draw(tied) * self._span[knot]
         return ranks, len(tied)
+
+    def count_beyond(self, scores: Floats) -> int:
+        return int(np.count_nonzero((scores < self._starts[0]) | (scores > self._end)))
 
     def quantile_points(self) -> tuple[Floats, Floats]:
         """Corners of the quantile function: flat over each span, and straight in between."""

@@ -32,7 +32,9 @@ class Precision:
             return
         order = slice(None) if is_sorted(values) else np.argsort(values)
         weights = np.ones(len(values)) if weights is None else weights[order]
-        squares = weights**2 if squared_weights is None else squared_weights[order]
+        scale = weights.max()  # or the squares of very small weights would vanish
+        weights = weights / scale
+        squares = weights**2 if squared_weights is None else squared_weights[order] / scale**2
         self._ecdf = Distribution(values[order], weights)
         total = self._ecdf.total
         self._kish = total**2 / float(squares.sum())

@@ -176,3 +176,46 @@ def test_the_labels_gap_is_also_given_for_the_lead_pair():
     labels, _ = stack(A=np.arange(100), B=np.arange(100) + 10, C=np.arange(100) + 80)
     attribute = first(scores, groups, labels=labels)
     assert (attribute.lead_label_dp.value, attribute.label_dp.value) == (0.1, 0.8)
+
+
+def test_an_irrelevant_control_does_not_explain_a_small_groups_gap():
+    rng = RNG(0)
+    scores, groups = stack(
+        A=rng.normal(size=1000), B=rng.normal(size=1000), C=rng.normal(-2, 1, 100)
+    )
+    attribute = first(scores, groups, control=np.arange(2100) % 5)
+    assert attribute.control.raw_dp == attribute.dp.value
+    assert attribute.control.dp >= attribute.dp.value
+    assert attribute.control.share_assessed == pytest.approx(1)
+
+
+def test_no_cutoff_is_an_individuals_score():
+    rng = RNG(0)
+    scores, groups = stack(A=rng.random(40), B=rng.random(40), C=rng.random(5) + 1)
+    cutoffs = first(scores, groups).ratio_curve.cutoffs
+    assert len(cutoffs) > 20
+    assert not set(cutoffs) & set(scores)
+
+
+def test_one_person_with_many_rows_is_not_described():
+    scores, groups = stack(A=np.arange(40), B=np.arange(40), C=[1234.5] * 12)
+    attribute = first(scores, groups, labels=scores, ids=[*range(80), *[99] * 12])
+    assert b"1234.5" not in msgspec.json.encode(attribute)
+
+
+def test_the_rows_to_settle_also_settle_pairs_that_grow_large_enough_to_tell():
+    scores, groups = stack(A=np.arange(200), B=np.arange(200) + 2, C=np.arange(0, 200, 2) + 15)
+    times = -(-first(scores, groups, min_ratio=0).rows_to_settle // 500)
+    settled = first(scores.repeat(times), groups.repeat(times), min_ratio=0)
+    assert (settled.verdict, settled.too_small) == ("clear", [])
+
+
+def test_the_scale_of_the_weights_does_not_matter():
+    scores, groups = stack(A=RNG(0).random(50), B=RNG(1).random(50))
+    plain, tiny = (first(scores, groups, weights=(1 + scores) * scale) for scale in (1, 1e-170))
+    assert tiny.dp.chance == pytest.approx(plain.dp.chance)
+
+
+def test_a_threshold_that_cannot_divide_decisions_is_refused():
+    with pytest.raises(InputError, match="0/1 decisions"):
+        first(*stack(A=[0, 1], B=[1, 1]), threshold=5)

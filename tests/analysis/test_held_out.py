@@ -146,3 +146,23 @@ def test_kept_ties_are_not_taken_for_drift(gap, holds):
 
 def test_a_handful_of_rows_is_not_split():
     assert "too few" in audit(*shifted(9)).attributes[0].correction_reason
+
+
+@pytest.mark.parametrize("rows", [1, 15, 35])
+@pytest.mark.parametrize("split", [None, 0, 1])
+def test_a_wild_score_in_a_small_group_reaches_nobody_else(rows, split):
+    rng = RNG(0)
+    small = np.append(rng.normal(10, 1, rows - 1), 1e9)
+    scores, groups = stack(A=rng.normal(10, 1, 1000), B=rng.normal(11, 1, 1000), C=small)
+    calibrates = None if split is None else np.arange(len(scores))[::-1] % 2 == split
+    found = correction(scores, groups, calibrates=calibrates)
+    assert found.wild_scores == 1
+    assert found.full.mean_abs_change == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_wild_score_among_the_test_rows_is_not_the_whole_cost():
+    scores, groups = shifted(2000)
+    labels, scores = scores + RNG(1).normal(size=4000), np.append(scores[:-1], 1e9)
+    found = correction(scores, groups, labels=labels, calibrates=np.arange(4000) % 2 == 0)
+    assert (found.wild_scores, found.held_out_rows) == (1, 1999)
+    assert found.original.mse == pytest.approx(1, abs=0.1)

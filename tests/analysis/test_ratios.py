@@ -156,3 +156,9 @@ def test_local_law_144_worked_example(omit):
 def test_local_law_144_needs_both_attributes():
     with pytest.raises(InputError, match="sex and race"):
         selection((1, 2), (1, 2), standard="nyc-ll144")
+
+
+def test_local_law_144_does_not_count_one_applicant_twice():
+    groups = {"sex": list("ffmm"), "race": list("abab")}
+    with pytest.raises(InputError, match="one row for each applicant"):
+        audit([1, 0, 1, 0], groups, ids=[1, 1, 2, 3], standard="nyc-ll144")

@@ -67,7 +67,7 @@ def test_the_first_page_gives_the_gap_its_cost_and_the_best_alpha(audited):
             "gaps",
             ["Left out: no prediction 7", "the same “level”", "20 rows of unknown group belong"],
         ),
-        ("wild", ["left aside 1 calibration score", "450 evaluation rows", "correction holds"]),
+        ("wild", ["leave aside 1 score", "450 evaluation rows", "correction holds"]),
         (
             "drifted",
             ["needs refitting", "optimum is confirmed", "saved α of 1", "Correction’s SHA"],

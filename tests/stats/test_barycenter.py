@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditor.stats.barycenter import MAX_KNOTS, Barycenter, Knots, tame_rows
+from auditor.stats.barycenter import MAX_KNOTS, Barycenter, Knots
 from auditor.stats.blend import Bounds, Ladder, blend, squared_error_along
 from auditor.stats.distribution import Distribution
 from auditor.stats.draws import keyed_uniform, person_keys
+from auditor.stats.wild import tame_ranges
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
 ALPHAS = np.arange(31) / 10
@@ -46,9 +47,24 @@ def test_bounded_knots_follow_a_long_tail():
 
 def test_only_a_cut_off_score_is_wild():
     bulk = np.sort(np.random.default_rng(0).lognormal(0, 1.5, 4000))
-    assert tame_rows(bulk) == slice(0, 4000)
-    assert tame_rows(np.concatenate(([-1e9], bulk, [1e9, 1e9]))) == slice(1, 4001)
-    assert tame_rows(np.repeat([1e-4, 2e-4, 0.9], [2000, 1900, 100])) == slice(0, 4000)
+    anything = (-np.inf, np.inf)
+    assert tame_ranges([bulk]) == [anything]
+    assert tame_ranges([np.concatenate(([-1e9], bulk, [1e9, 1e9]))]) == [(bulk[0], bulk[-1])]
+    assert tame_ranges([np.repeat([1e-4, 2e-4, 0.9], [2000, 1900, 100])]) == [anything]
+    assert tame_ranges([bulk, bulk + 1e9]) == [anything] * 2
+    assert tame_ranges([bulk, np.array([1e9])]) == [(-np.inf, bulk[-1])] * 2
+
+
+def test_a_float32_tie_survives_a_trip_through_text():
+    leaves = np.random.default_rng(0).lognormal(size=30).astype(np.float32)
+    in_memory, from_text = leaves.astype(float), leaves.astype(str).astype(float)
+    assert (in_memory != from_text).any()
+    for fitted_on, applied_to in ((in_memory, from_text), (from_text, in_memory)):
+        knots = Knots.fit(Distribution.of(fitted_on.repeat(5)))
+        ranks, tied = knots.ranks(applied_to, lambda rows: 0.5)
+        assert tied == 30
+        assert ranks == pytest.approx((leaves.argsort().argsort() + 0.5) / 30)
+        assert knots.ranks(applied_to * 1.00001, lambda rows: 0.5)[1] == 0
 
 
 @given(seeds, st.booleans())

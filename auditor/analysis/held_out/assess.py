@@ -81,7 +81,7 @@ def assess_correction(
         cost_axis=_cost_axis(scan.costs),
         share_drawn=sum(group.rows_drawn for group in members) / listed_rows,
         rows_beyond_range=round(beyond_range * held_out_rows / listed_rows),
-        wild_scores=sum(group.wild_scores for group in trial.correction.groups),
+        wild_scores=trial.wild_scores,
         scan=scan.steps(),
         scan_error=scanner.error(),
         scan_error_above_1=scanner.error_above_1(np.array(scan.alphas)),
@@ -163,7 +163,8 @@ def _other_groups(
     others = []
     for name in (name for name in rows_in if name not in covered):
         before = after = chance = None
-        if own := trial.groups.get(name):
+        own = trial.groups.get(name)
+        if own and own.rows.describable():
             before, after = (
                 exact_gap([own, largest], alpha, trial.correction.bounds).distance
                 for alpha in (0, 1)
@@ -173,6 +174,7 @@ def _other_groups(
             OtherGroup(
                 name=name,
                 rows=rows_in[name],
+                held_out_rows=own.rows.count() if own else 0,
                 against=against,
                 dp_before=before,
                 dp_after=after,

@@ -9,7 +9,7 @@ from auditor.analysis.curves import Grid, charted
 from auditor.analysis.held_out.points import blended_scores
 from auditor.analysis.held_out.scan import Scanner
 from auditor.analysis.held_out.trials import HeldOut
-from auditor.analysis.result import MIN_DESCRIBED_ROWS, Curves, Frame, Gap, Mark
+from auditor.analysis.result import Curves, Frame, Gap, Mark
 from auditor.stats.distances import WidestGap
 from auditor.stats.distribution import Distribution
 
@@ -31,7 +31,9 @@ def held_out_charts(
 ) -> Charts:
     """`gaps` holds the widest gap at α = 0 and at α = 1."""
     names, bounds = list(groups), scanner.bounds
-    counts = {name: group.rows.count() for name, group in groups.items()}
+    counts = {
+        name: group.rows.count() for name, group in groups.items() if group.rows.describable()
+    }
     widest = [names[member] for gap in gaps for member in (gap.higher, gap.lower)]
     shown = charted(counts, [lead.higher, lead.lower, *widest])
     if not shown:
@@ -42,7 +44,7 @@ def held_out_charts(
 
     def mark(gap: WidestGap, alpha: float) -> Mark | None:
         pair = [names[gap.higher], names[gap.lower]]
-        if not gap.distance or min(counts[name] for name in pair) < MIN_DESCRIBED_ROWS:
+        if not gap.distance or not counts.keys() >= set(pair):
             return None
         low, high = (float(scores(name, alpha).cdf(gap.at)) for name in pair)
         return Mark(at=gap.at, low=low, high=high)

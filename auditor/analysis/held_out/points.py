@@ -10,7 +10,7 @@ from auditor.analysis.context import Context
 from auditor.analysis.held_out.costs import CostCurves
 from auditor.analysis.held_out.trials import HeldOut
 from auditor.analysis.ratios import favourable_rates, lowest_ratio, ratios_to_highest
-from auditor.analysis.result import MIN_DESCRIBED_ROWS, GroupChange, Point
+from auditor.analysis.result import GroupChange, Point
 from auditor.parallel import map_large
 from auditor.stats.accuracy import Classes, Differences, differences
 from auditor.stats.blend import Bounds, blend, count_clipped, reversed_share
@@ -64,7 +64,7 @@ def measure_point(
 
     def group_change(index: int, name: str) -> GroupChange:
         effect = effects[index]
-        weight = effect.change.weight if counts[index] >= MIN_DESCRIBED_ROWS else 0
+        weight = effect.change.weight if groups[name].rows.describable() else 0
         return GroupChange(
             name=name,
             rows=counts[index],

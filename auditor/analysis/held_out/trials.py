@@ -12,9 +12,9 @@ from auditor.analysis.rows import GroupRows, Rows
 from auditor.arrays import Floats, Mask
 from auditor.correction.fitted import Calibration, FittedCorrection, FittedGroup
 from auditor.parallel import map_large
-from auditor.stats.barycenter import tame_rows
 from auditor.stats.blend import Ladder, ladder_order
 from auditor.stats.distribution import Distribution
+from auditor.stats.wild import rows_within, tame_ranges
 
 MAX_SPLITS = 20
 TOO_FEW = "There are too few people to fit the correction on some and measure it on others."
@@ -48,6 +48,7 @@ class HeldOut(NamedTuple):
 class Trial(NamedTuple):
     correction: FittedCorrection
     groups: dict[str, HeldOut]  # those with both a calibration and held-out rows
+    wild_scores: int
 
 
 def calibration_of(parts: tuple[str, ...], rows: Rows) -> Calibration:
@@ -59,87 +60,87 @@ def run_trials(
     groups: Sequence[GroupRows], calibration: Sequence[Calibration] | None, context: Context
 ) -> list[Trial]:
     """One trial under --using or --split; otherwise more random splits the fewer the rows."""
-    settings = context.settings
-    rows = [group.rows for group in groups]
-    if context.saved:
-        context.saved.find([group.parts for group in groups], settings.unseen)
-        saved = replace(context.saved, ties="keep") if settings.ties == "keep" else context.saved
-        return [_apply(saved, groups, rows, np.random.default_rng(settings.seed))]
-    if calibration is not None:
+    settings, names = context.settings, [group.parts for group in groups]
+    generator = np.random.default_rng(settings.seed)
+    # Any fit sets wild scores aside. Held out, one would be the whole of every cost.
+    ranges = tame_ranges([group.rows.scores for group in groups])
+    rows = [g.rows.take(rows_within(g.rows.scores, r)) for g, r in zip(groups, ranges, strict=True)]
+    wild = sum(group.count for group in groups) - sum(own.count() for own in rows)
+
+    def fit(calibration: Sequence[Calibration]) -> FittedCorrection:
         if len(calibration) < 2:
             raise NoCorrection("The calibration rows hold fewer than two groups.")
-        correction = FittedCorrection.fit(calibration, ties=settings.ties, seed=settings.seed)
-        return [_apply(correction, groups, rows, np.random.default_rng(settings.seed))]
+        return FittedCorrection.fit(calibration, ties=settings.ties, seed=settings.seed)
+
+    def trial(correction: FittedCorrection, held_out: Sequence[Rows]) -> Trial:
+        applied = zip(groups, _apply(correction, names, held_out, generator), strict=True)
+        return Trial(
+            correction,
+            {group.name: held for group, held in applied if held},
+            wild + sum(group.wild_scores for group in correction.groups),
+        )
+
+    def random_trial() -> Trial:
+        calibration, held_out = _halves(names, rows, generator)
+        correction = fit(calibration)
+        del calibration
+        return trial(correction, held_out)
+
+    if saved := context.saved:
+        saved.find(names, settings.unseen)
+        return [trial(replace(saved, ties="keep") if settings.ties == "keep" else saved, rows)]
+    if calibration is not None:
+        return [trial(fit(calibration), rows)]
     if sum(group.count for group in groups) < 2 * MIN_DESCRIBED_ROWS:
         raise NoCorrection(TOO_FEW)
-    splits = min(max(_ROWS_OVER_ALL_SPLITS // _size(groups), 1), MAX_SPLITS)
-    generators = np.random.default_rng(settings.seed).spawn(splits)
-    return [_random_trial(groups, generator, context) for generator in generators]
+    splits = min(max(_ROWS_OVER_ALL_SPLITS // _size(rows), 1), MAX_SPLITS)
+    return [random_trial() for _ in range(splits)]
 
 
-def _random_trial(
-    groups: Sequence[GroupRows], generator: np.random.Generator, context: Context
-) -> Trial:
-    def halves(side: tuple[GroupRows, Mask]) -> tuple[Calibration, Rows]:
-        group, calibrates = side
+def _halves(
+    names: Sequence[tuple[str, ...]], groups: Sequence[Rows], generator: np.random.Generator
+) -> tuple[list[Calibration], list[Rows]]:
+    def halves(group: tuple[tuple[str, ...], Rows, Mask]) -> tuple[Calibration, Rows]:
+        parts, rows, calibrates = group
         # A random half of a summary is only as precise as the rows that it lists.
-        rows = replace(group.rows, squared_weights=None)
-        calibration = calibration_of(group.parts, replace(rows, labels=None).where(calibrates))
+        rows = replace(rows, squared_weights=None)
+        calibration = calibration_of(parts, replace(rows, labels=None).where(calibrates))
         return calibration, rows.where(~calibrates)
 
-    sides = zip(groups, _choose_calibration(groups, generator), strict=True)
+    sides = zip(names, groups, _choose_calibration(groups, generator), strict=True)
     split = map_large(halves, sides, _size(groups))
-    calibration = [half for half, _ in split if half.rows]
-    if len(calibration) < 2:
-        raise NoCorrection(TOO_FEW)
-    settings = context.settings
-    correction = FittedCorrection.fit(calibration, ties=settings.ties, seed=settings.seed)
-    held_out = [rows for _, rows in split]
-    del split, calibration
-    return _apply(correction, groups, held_out, generator)
+    return [half for half, _ in split if half.rows], [rows for _, rows in split]
 
 
-def _choose_calibration(groups: Sequence[GroupRows], generator: np.random.Generator) -> list[Mask]:
-    """A random half of each group, with all the rows of a person on one side.
-
-    A wild score always calibrates, where the fit sets it aside. Held out, it would be the
-    whole of every cost.
-    """
+def _choose_calibration(groups: Sequence[Rows], generator: np.random.Generator) -> list[Mask]:
+    """A random half of each group, with all the rows of a person on one side."""
 
     def half(size: int, source: np.random.Generator) -> Mask:
         draws = source.random(size)
         return draws <= np.partition(draws, (size - 1) // 2)[(size - 1) // 2] if size else draws > 0
 
-    def wild(group: GroupRows) -> list[int]:
-        tame = tame_rows(group.rows.scores)
-        return [*range(tame.start), *range(tame.stop, len(group.rows.scores))]
-
-    persons = [group.rows.persons for group in groups if group.rows.persons is not None]
+    persons = [group.persons for group in groups if group.persons is not None]
     if not persons:
         sources = zip(groups, generator.spawn(len(groups)), strict=True)
-        sides = map_large(lambda pair: half(len(pair[0].scores), pair[1]), sources, _size(groups))
-        for group, side in zip(groups, sides, strict=True):
-            side[wild(group)] = True
-        return sides
+        return map_large(lambda pair: half(len(pair[0].scores), pair[1]), sources, _size(groups))
 
-    calibrates = np.zeros(max(own.max() for own in persons) + 1, dtype=bool)
+    calibrates = np.zeros(max(own.max(initial=0) for own in persons) + 1, dtype=bool)
     placed = np.zeros_like(calibrates)
-    for group, own in zip(groups, persons, strict=True):
+    for own in persons:
         ascending = np.sort(own[~placed[own]])
         new = ascending[np.diff(ascending, prepend=-1) > 0]
         calibrates[new], placed[new] = half(len(new), generator), True
-        calibrates[own[wild(group)]] = True
     return [calibrates[own] for own in persons]
 
 
 def _apply(
     correction: FittedCorrection,
-    groups: Sequence[GroupRows],
+    names: Sequence[tuple[str, ...]],
     held_out: Sequence[Rows],
     generator: np.random.Generator,
-) -> Trial:
-    fitted = correction.find([group.parts for group in groups], "keep")
-    generators = generator.spawn(len(groups))
+) -> list[HeldOut | None]:
+    fitted = correction.find(names, "keep")
+    generators = generator.spawn(len(names))
 
     def apply(index: int) -> HeldOut | None:
         rows, calibrated = held_out[index], fitted[index]
@@ -150,10 +151,8 @@ def _apply(
         order = ladder_order(rows.scores, values)
         return HeldOut(rows.take(order), values[order], calibrated, drawn, beyond)
 
-    applied = map_large(apply, range(len(groups)), _size(groups))
-    named = zip(groups, applied, strict=True)
-    return Trial(correction, {group.name: held for group, held in named if held})
+    return map_large(apply, range(len(names)), _size(held_out))
 
 
-def _size(groups: Sequence[GroupRows]) -> int:
+def _size(groups: Sequence[Rows]) -> int:
     return sum(len(group.scores) for group in groups)

@@ -149,6 +149,7 @@ def other_groups(subject: Subject, correction: CorrectionResult) -> Table | None
             other.name,
             [
                 f"{other.rows:,}",
+                f"{other.held_out_rows:,}",
                 subject.dp(other.dp_before),
                 subject.dp(other.dp_after),
                 chance(other.chance),
@@ -159,7 +160,7 @@ def other_groups(subject: Subject, correction: CorrectionResult) -> Table | None
     return Table(
         "Groups too small for the before and after figures",
         "Held-out rows.",
-        ["Group", "Rows", "DP before", "DP at α = 1", "Chance level"],
+        ["Group", "Rows", "Held out", "DP before", "DP at α = 1", "Chance level"],
         rows,
         f"Each is set against {quoted(others[0].against)}. A distance within its chance level "
         "says nothing about the correction.",

@@ -56,12 +56,12 @@ def groups(subject: Subject) -> Table:
     note = sentences(
         "SMD is the standardised mean difference: the group’s mean less that of "
         f"{quoted(attribute.smd_reference)}, in standard deviations.",
-        f"A small group, under {counted(subject.result.settings.min_group)}, does not set the "
-        "headline."
-        if any(group.small for group in every)
+        f"A small group, under {counted(subject.result.settings.min_group)}, leads the "
+        "findings only if it is flagged."
+        if subject.passes_over_small_groups
         else None,
-        f"Under {MIN_DESCRIBED_ROWS} rows, means are withheld: they would describe individuals."
-        if any(group.rows < MIN_DESCRIBED_ROWS for group in every)
+        f"Under {MIN_DESCRIBED_ROWS} people, means are withheld: they would describe individuals."
+        if any(group.mean is None for group in every)
         else None,
         f"Of unknown group, and left out here: {counted(attribute.rows_unknown)}."
         if attribute.rows_unknown
@@ -139,7 +139,7 @@ def ratios(subject: Subject, rule: RatioRule) -> Table:
             p_value(own.p_value, rule.level),
             _ratio_reading(own, rule, group.name, subject.result.settings.min_ratio),
         ]
-        rows.append(Row(group.name, cells, own.flagged_against is not None))
+        rows.append(Row(group.name, cells, own.flagged_against is not None, own.below_limit))
     condition = "where" if subject.result.settings.favourable else "if"
     note = (
         f"The limit is {subject.ratio_limit}. A p-value under {p_value(rule.level, rule.level)} "

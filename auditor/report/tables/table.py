@@ -7,6 +7,7 @@ from auditor.report.numbers import MISSING
 
 LONGEST_IN_SECTION = 12
 _EXCERPT_ROWS = 6
+_NAMED_ROWS = 4  # the lead pair, the ratio's reference and its lowest group
 _LONGEST_IN_APPENDIX = 200
 
 
@@ -15,6 +16,7 @@ class Row:
     name: str
     cells: Sequence[str]
     alert: bool = False  # beyond a limit; one of the cells says so in words
+    notable: bool = False  # its estimate is beyond a limit, if perhaps by chance
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,14 @@ class Table:
         )
 
     def excerpt(self, leading: Sequence[str]) -> "Table":
-        """The rows that the text names, then those beyond a limit, in the table's order."""
+        """The leading rows, with those beyond a limit next after the first few, in table order."""
         order = {name: place for place, name in enumerate(dict.fromkeys(leading))}
-        ranked = sorted(self.rows, key=lambda row: (order.get(row.name, len(order)), not row.alert))
+
+        def rank(row: Row) -> tuple[bool, bool, bool, int]:
+            place = order.get(row.name, len(order) + _NAMED_ROWS)
+            return place >= _NAMED_ROWS, not row.alert, not row.notable, place
+
+        ranked = sorted(self.rows, key=rank)
         chosen = {id(row) for row in ranked[:_EXCERPT_ROWS]}
         rows = [row for row in self.rows if id(row) in chosen]
         return replace(self, rows=rows).without_empty_columns()

@@ -108,6 +108,11 @@ def best(subject: Subject, correction: CorrectionResult) -> str:
             f"The smallest DP distance found, {subject.dp(optimum.dp)}, is at α = 1 itself, "
             "the full correction."
         )
+    if subject.dp(optimum.dp) == subject.dp(correction.full.dp):
+        return (
+            f"The smallest DP distance found, {subject.dp(optimum.dp)} at α = "
+            f"{alpha(optimum.alpha)}, is all but the same as at α = 1."
+        )
     return (
         f"The smallest DP distance found is {subject.dp(optimum.dp)}, at α = "
         f"{alpha(optimum.alpha)}, beside {subject.dp(correction.full.dp)} at α = 1."
@@ -191,8 +196,8 @@ def wild_scores(correction: CorrectionResult) -> str | None:
     if not correction.wild_scores:
         return None
     return (
-        f"The fit left aside {counted(correction.wild_scores, 'calibration score')} far from all "
-        "the others. Check the input for errors."
+        f"The correction and its figures leave aside {counted(correction.wild_scores, 'score')} "
+        "far from all the others. Check the input for errors."
     )
 
 

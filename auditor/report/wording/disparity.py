@@ -56,13 +56,18 @@ def gap_and_chance(subject: Subject) -> str:
     )
 
 
+def _among_large_groups(subject: Subject) -> str:
+    least = counted(subject.result.settings.min_group)
+    return f" among groups of {least} or more" * subject.passes_over_small_groups
+
+
 def widest_pair(subject: Subject) -> str | None:
     lead, widest = subject.attribute.lead, subject.attribute.dp
     if not subject.has_wider_pair:
         return None
     return (
         f"Of all pairs, {names([lead.higher, lead.lower])} have the best-established gap. The "
-        f"widest among groups of {counted(subject.result.settings.min_group)} or more is "
+        f"widest{_among_large_groups(subject)} is "
         f"{subject.dp(widest.value)}, between {names([widest.higher, widest.lower])} "
         f"(chance level {chance(widest.chance)})."
     )
@@ -135,11 +140,24 @@ def _also_flagged(subject: Subject, rule: RatioRule) -> str | None:
     return f"Also below the limit, beyond chance: {listed(others, 3)}." if others else None
 
 
+def _passed_over(subject: Subject, rule: RatioRule) -> str | None:
+    lower = [
+        f"{quoted(group.name)} ({subject.ratio(ratio_of(group, rule.favourable).value)}, on "
+        f"{counted(group.rows)})"
+        for group in subject.lower_than_lowest(rule)
+    ]
+    return f"Lower still, but within chance: {listed(lower, 2)}." if lower else None
+
+
 def ratios(subject: Subject) -> str:
     if not subject.rules:
         return "Every row is on the same side of the cutoff, so there is no impact ratio."
     return sentences(
-        *(sentences(ratio(subject, rule), _also_flagged(subject, rule)) for rule in subject.rules)
+        *(
+            say(subject, rule)
+            for rule in subject.rules
+            for say in (ratio, _also_flagged, _passed_over)
+        )
     )
 
 
@@ -186,20 +204,24 @@ def ratio_curve(subject: Subject, curve: RatioCurve) -> str:
                 "scores are favourable"
             )
     return (
-        f"Across these cutoffs, the lowest ratio runs {', and '.join(parts)}. Towards the ends it "
-        "rests on few rows, and only the audit’s own cutoff is tested."
+        f"Across these cutoffs, the lowest ratio{_among_large_groups(subject)} runs "
+        f"{', and '.join(parts)}. Towards the ends it rests on few rows, and only the audit’s "
+        "own cutoff is tested."
     )
 
 
 def control(subject: Subject, within: Control) -> str:
     column = quoted(within.column)
     if within.dp is None:
-        return f"No value of {column} has enough rows of two groups to compare them."
+        return f"No value of {column} has rows of both groups that the gap is about."
     return sentences(
-        f"Among rows with the same {column}, the DP distance averages {subject.dp(within.dp)} "
-        f"(chance level {chance(within.chance)}), against "
-        f"{subject.dp(subject.attribute.dp.value)} over all rows.",
-        f"That average covers {percent(within.share_assessed)} of the rows."
+        f"Among rows with the same {'band of ' * within.bands}{column}, the DP distance averages "
+        f"{subject.dp(within.dp)} (chance level {chance(within.chance)}), against "
+        f"{subject.dp(within.raw_dp)} when {column} is ignored.",
+        f"Both figures compare {names(within.groups, 4)}."
+        if len(within.groups) < len(subject.attribute.groups)
+        else None,
+        f"They cover {percent(within.share_assessed)} of the rows."
         if percent(within.share_assessed) != "100%"
         else None,
         f"Left out for having no {column}: {counted(within.rows_unknown)}."
@@ -212,7 +234,7 @@ def accuracy(subject: Subject) -> str | None:
     """The spread of the error that a reviewer would ask about first."""
     binary = subject.result.label_kind == "binary"
     field, name = (
-        ("false_positive_rate", "false positive rate") if binary else ("mae", "mean error")
+        ("false_positive_rate", "false positive rate") if binary else ("mae", "mean absolute error")
     )
     errors = {
         group.name: getattr(group.accuracy, field)
