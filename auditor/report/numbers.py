@@ -76,7 +76,11 @@ def p_value(value: float | None, level: float) -> str:
     decimals = max(4, 1 - math.floor(math.log10(level)))
     if value is not None and value < 10**-decimals:
         return "<" + fixed(10**-decimals, decimals)
-    return fixed(value, decimals if value is not None and value < 0.1 else 2)
+    if value is None or value >= 0.1:
+        return fixed(value, 2)
+    return fixed(
+        value, decimals if value < 10 * level else min(decimals, 1 - math.floor(math.log10(value)))
+    )
 
 
 def chance(level: float | None) -> str:

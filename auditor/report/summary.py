@@ -75,9 +75,10 @@ def _ratio(subject: Subject) -> Answer:
         "Who gets the better outcome?" if len(rules) == 1 else "Who gets which outcome?",
         _lowest_ratios(subject),
         [*lines, f"limit: at least {subject.ratio_limit}"] if rules else [],
-        disparity.ratios(subject),
+        disparity.ratios(subject, in_full=False),
         sentences(
             disparity.ratio_terms(subject),
+            "A small group is lower still, but within chance." * _small_group_is_lower(subject),
             "One person’s outcome would carry this ratio across the limit."
             * any(subject.lowest(rule).one_person_crosses for rule in rules),
         ),

@@ -60,7 +60,7 @@ def test_the_first_page_gives_the_gap_its_cost_and_the_best_alpha(audited):
         ),
         ("needs_favourable", ["--favourable high or", "needs scores", "1.0% of the decisions"]),
         ("clear_except", ["Clear, except for “few”, too small to tell"]),
-        ("inconclusive", ["rows in all would be likely to settle it"]),
+        ("inconclusive", ["rows in all would settle it"]),
         ("constant", ["There is no gap", "no impact ratio"]),
         ("tiny", ["they would describe individuals"]),
         (

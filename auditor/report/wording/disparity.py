@@ -149,16 +149,11 @@ def _passed_over(subject: Subject, rule: RatioRule) -> str | None:
     return f"Lower still, but within chance: {listed(lower, 2)}." if lower else None
 
 
-def ratios(subject: Subject) -> str:
+def ratios(subject: Subject, *, in_full: bool = True) -> str:
     if not subject.rules:
         return "Every row is on the same side of the cutoff, so there is no impact ratio."
-    return sentences(
-        *(
-            say(subject, rule)
-            for rule in subject.rules
-            for say in (ratio, _also_flagged, _passed_over)
-        )
-    )
+    parts = (ratio, _also_flagged, _passed_over) if in_full else (ratio, _also_flagged)
+    return sentences(*(say(subject, rule) for rule in subject.rules for say in parts))
 
 
 def ratio_terms(subject: Subject) -> str:

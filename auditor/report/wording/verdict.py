@@ -160,5 +160,7 @@ def _what_would_settle(needs_favourable: bool, attribute: Attribute) -> str:
         "Say which direction is good for the person, with --favourable high or --favourable low."
         if needs_favourable
         else None,
-        f"About {counted(rows)} in all would be likely to settle it." if rows else None,
+        f"About {counted(rows)} in all would settle it, if the estimates stayed as they are."
+        if rows
+        else None,
     )
