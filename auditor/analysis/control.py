@@ -8,7 +8,8 @@ import numpy as np
 from auditor.analysis.context import Context
 from auditor.analysis.disparity import Pairs, scores_of
 from auditor.analysis.result import MIN_DESCRIBED_ROWS, Control, Gap, Stratum
-from auditor.analysis.rows import GroupRows, members_by_code
+from auditor.analysis.rows import GroupRows
+from auditor.data.sample import members_by_code
 from auditor.stats.distances import widest_gap
 from auditor.stats.distribution import Distribution
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -11,9 +10,10 @@ from numpy.typing import NDArray
 
 from auditor.analysis.result import MIN_DESCRIBED_ROWS
 from auditor.arrays import Floats, Ints, Keys, Mask
-from auditor.data.sample import UNKNOWN, Factor, Sample
+from auditor.data.sample import Factor, Sample, members_by_code
 from auditor.parallel import map_large
 from auditor.stats.distribution import Distribution
+from auditor.stats.draws import repeated_persons
 from auditor.stats.ordering import lexical_order, rough_order
 from auditor.stats.precision import Precision
 
@@ -39,7 +39,7 @@ class Rows:
             labels=sample.labels,
             weights=sample.weights,
             keys=sample.persons,
-            persons=None if sample.persons is None else _repeated_persons(sample.persons),
+            persons=repeated_persons(sample.persons),
             calibrates=sample.calibrates,
             strata=sample.control.codes if sample.control else None,
             counts=sample.counts,
@@ -105,16 +105,6 @@ def pick(column: NDArray[Any] | None, rows: Ints | slice) -> NDArray[Any] | None
     return None if column is None else column[rows]
 
 
-def _repeated_persons(keys: Keys) -> Ints | None:
-    ascending = np.sort(keys)
-    is_new = np.append(True, ascending[1:] != ascending[:-1])
-    if is_new.all():
-        return None
-    persons = np.empty(len(keys), dtype=np.intp)
-    persons[np.argsort(keys)] = is_new.cumsum() - 1
-    return persons
-
-
 class GroupRows:
     """One group's rows in their fixed order, with what most figures need of them."""
 
@@ -124,16 +114,6 @@ class GroupRows:
         self.scores = Distribution(rows.scores, rows.weights)
         self.precision = rows.precision(rows.scores)
         self.describable = rows.describable()
-
-
-def members_by_code(codes: Ints, size: int) -> Callable[[int], Ints]:
-    """A look-up of the rows of each code below `size`; `size` itself gives the unknown rows."""
-    # Comparing is faster than sorting while the codes are few.
-    if size <= 8:
-        return lambda code: np.flatnonzero(codes == (code if code < size else UNKNOWN))
-    order = np.argsort(codes.astype(np.int16), kind="stable")
-    unknown, *known = np.split(order, codes[order].searchsorted(np.arange(size)))
-    return [*known, unknown].__getitem__
 
 
 def split_by(rows: Rows, factor: Factor) -> tuple[list[GroupRows], Rows]:

@@ -41,6 +41,19 @@ def decision_notes(rows: int, all_zero_or_one: bool) -> list[str]:
     return ["Every score is 0 or 1. If these are decisions, the correction does not apply."]
 
 
+def missed_tie_notes(applied: Applied, correction: FittedCorrection) -> list[str]:
+    """Scores rounded since the fit miss its ties, and land on the ends of their spans."""
+    tied = sum(g.share * float((g.knots.high - g.knots.low).sum()) for g in correction.groups)
+    expected = tied * applied.rows_corrected * (correction.ties == "draw" and correction.alpha > 0)
+    if tied < 0.1 or expected < 30 or applied.rows_drawn > expected / 4:
+        return []
+    return [
+        f"Warning: {tied:.0%} of the calibration scores were tied, but few of these match them. If "
+        "they were rounded or the model has changed, the gap may stay or grow: check it with "
+        "audit report --using, and refit."
+    ]
+
+
 def row_notes(applied: Applied, correction: FittedCorrection) -> list[str]:
     """One line for each count that is not 0."""
     counts = {

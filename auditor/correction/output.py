@@ -13,11 +13,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from auditor.data.buffers import BLOCK_ROWS, as_text, cell_text, compute, text_array
+from auditor.data.buffers import as_text, cell_text, compute, text_array
 from auditor.data.inputs import Input
 from auditor.data.table import Dialect
 from auditor.errors import InputError
 from auditor.names import listing
+from auditor.stats.blocks import BLOCK_ROWS
 
 _PARQUET = (".parquet", ".pq")
 _TEXT = (".csv", ".tsv", ".txt")

@@ -10,19 +10,19 @@ from auditor.correction.fitted import Calibration, FittedCorrection, FittedGroup
 from auditor.correction.options import CorrectOptions, Tuning
 from auditor.data.columns import Columns
 from auditor.data.persons import NO_ID
-from auditor.data.sample import MAX_GROUPS, UNKNOWN, intersect
+from auditor.data.sample import MAX_GROUPS, UNKNOWN, intersect, members_by_code
 from auditor.errors import InputError
 from auditor.names import cell_name, listing
 from auditor.parallel import map_large
 from auditor.settings import Unseen
 from auditor.stats.blend import Ladder, blend, count_clipped
+from auditor.stats.blocks import blocks
 from auditor.stats.distribution import Distribution
+from auditor.stats.draws import repeated_persons
 from auditor.stats.ordering import lexical_order
 from auditor.stats.precision import Precision
 
 Rng: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
-
-_BLOCK_ROWS = 1 << 16  # keeps temporary arrays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,8 @@ class Applied:
 def rows_by_group(columns: Columns, among: Mask) -> dict[tuple[str, ...], Ints]:
     """The chosen rows of each cell of the attributes' intersection that has any."""
     factor = intersect(columns.attributes)
-    codes = np.where(among, factor.codes, UNKNOWN)
-    codes = codes.astype(np.min_scalar_type(-len(factor.groups) - 1))  # narrow types sort fastest
-    order = codes.argsort(kind="stable")
-    starts = codes[order].searchsorted(np.arange(len(factor.groups), dtype=codes.dtype))
-    members = zip(factor.groups, np.split(order, starts)[1:], strict=True)
-    return {parts: rows for parts, rows in members if len(rows)}
+    members = members_by_code(np.where(among, factor.codes, UNKNOWN), len(factor.groups))
+    return {parts: rows for code, parts in enumerate(factor.groups) if len(rows := members(code))}
 
 
 def comparable_groups(columns: Columns, among: Mask, what: str) -> dict[tuple[str, ...], Ints]:
@@ -79,7 +75,7 @@ def fit_rows(columns: Columns) -> FittedCorrection:
             raise InputError("No row is marked 'train' or 'calibration' in the --split column.")
         among = among & columns.calibrates
     groups = comparable_groups(columns, among, "Calibration")
-    persons = _if_repeated(columns.persons)
+    persons = repeated_persons(columns.persons)
     design = [column for column in (columns.weights, persons) if column is not None]
 
     def calibrate(parts: tuple[str, ...]) -> Calibration:
@@ -103,13 +99,6 @@ def fit_rows(columns: Columns) -> FittedCorrection:
             "the decisions gives the least share that would have to change for equal rates."
         )
     return FittedCorrection.fit(calibrations, ties="draw", seed=0)
-
-
-def _if_repeated(keys: Keys | None) -> Ints | None:
-    """The people numbered from 0, if somebody has several rows."""
-    if keys is None or np.diff(np.sort(keys)).all():
-        return None
-    return np.unique(keys, return_inverse=True)[1]
 
 
 def draw_keys(persons: Keys | None, scored: Mask, rng: Rng) -> Keys:
@@ -146,12 +135,8 @@ def apply_rows(correction: FittedCorrection, columns: Columns, unseen: Unseen, r
         ladder = Ladder(np.sort(scores[rows]), np.sort(full[rows]), None)
         return round(float(ladder.reversed_share(np.array([alpha]), bounds)[0]) * len(rows))
 
-    blocks = [
-        (fitted, rows[start : start + _BLOCK_ROWS])
-        for fitted, rows in seen
-        for start in range(0, len(rows), _BLOCK_ROWS)
-    ]
-    counts = np.array(map_large(correct, blocks, len(scores)), np.int64).reshape(-1, 3)
+    work = [(fitted, rows[block]) for fitted, rows in seen for block in blocks(len(rows))]
+    counts = np.array(map_large(correct, work, len(scores)), np.int64).reshape(-1, 3)
     drawn, beyond, clipped = counts.sum(axis=0).tolist()
     rows_scored, rows_known = int(np.count_nonzero(scored)), sum(map(len, groups.values()))
     rows_corrected = sum(len(rows) for _, rows in seen)

@@ -7,11 +7,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from auditor.correction.fitted import FittedCorrection
-from auditor.correction.notes import calibration_notes, decision_notes, row_notes
+from auditor.correction.notes import calibration_notes, decision_notes, missed_tie_notes, row_notes
 from auditor.correction.options import CorrectOptions
 from auditor.correction.output import check_format, dialect_for, write_tables
 from auditor.correction.rows import Applied, are_decisions
-from auditor.correction.storage import save_correction
+from auditor.correction.storage import FORMAT, save_correction
 from auditor.correction.tables import correct_table, fit_table, resolve_options
 from auditor.data.columns import read_columns
 from auditor.data.inputs import Input
@@ -41,7 +41,8 @@ def run_correction(
             draft = swaps.enter_context(replacing(out))
             write_tables([cells.table], draft, dialect_for(out, opened))
         if save:
-            save_correction(correction, save)
+            with writing(save):
+                save_correction(correction, save)
     notes = columns.notes
     if saved:
         notes += decision_notes(len(columns.scores), are_decisions(columns.scores))
@@ -53,7 +54,7 @@ def writing(out: Path | None) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise AuditError(f"Cannot write {error.filename or out}: {error.strerror}.") from None
+        raise AuditError(f"Cannot write {out}: {error.strerror}.") from None
 
 
 def open_input(
@@ -89,7 +90,20 @@ def checked_targets(
         taken[identity], targets[flag] = f"the {flag} file", path
     if "--out" in targets:
         check_format(targets["--out"])
+    if "--save" in targets and _holds_something_else(targets["--save"]):
+        raise InputError(
+            f"--save {options.save} would replace a file that is not a saved correction. "
+            "Choose another name; the corrected rows go to --out."
+        )
     return targets.get("--out"), targets.get("--save")
+
+
+def _holds_something_else(path: Path) -> bool:
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        start = file.read(4096)
+    return bool(start) and FORMAT.encode() not in start
 
 
 def _identity(path: Path | None) -> object:
@@ -122,6 +136,7 @@ def account(
     if applied:
         lines.append(f"Rows: {applied.rows_read:,} read, {applied.rows_corrected:,} corrected")
         lines += [f"  {note}" for note in row_notes(applied, correction)]
+        lines += missed_tie_notes(applied, correction)
         if applied.rows_drawn and not roles.id:
             lines.append("With --id, each person's draw stays the same from file to file.")
     return lines + calibration_notes(correction)

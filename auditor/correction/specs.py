@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from auditor.correction.fitted import FittedCorrection
 from auditor.data.header import matching
+from auditor.data.roles import EACH
 from auditor.errors import InputError
 from auditor.names import listing
 
@@ -46,3 +48,30 @@ def matched_specs(correction: FittedCorrection, given: Sequence[str]) -> tuple[s
         spec if split_spec(spec)[1] else spec + rule
         for spec, (_, rule) in zip(specs, saved, strict=True)
     ) or tuple(given)
+
+
+def specs_to_audit(correction: FittedCorrection, given: Sequence[str]) -> tuple[str, ...]:
+    """The given attributes, or else the correction's, grouped as they were for its fit."""
+    given = given or correction.columns.groups
+    own = {
+        split_spec(spec)[0]: spec if split_spec(spec)[1] else f"{spec}:{EACH}"
+        for spec in (matched_specs(correction, given) if given else ())
+    }
+    return tuple(own.get(split_spec(spec)[0], spec) for spec in given)
+
+
+def aligned(correction: FittedCorrection, audited: Sequence[str]) -> FittedCorrection:
+    """The correction in terms of an audit's attributes: one of them, or their intersection."""
+    columns = [split_spec(spec)[0] for spec in audited]
+    places = [columns.index(split_spec(spec)[0]) for spec in matched_specs(correction, audited)]
+    if len(places) > 1:
+        check_width(correction, audited)
+    order = sorted(range(len(places)), key=places.__getitem__)
+    return replace(
+        correction,
+        groups=tuple(
+            replace(group, parts=tuple(group.parts[at] for at in order))
+            for group in correction.groups
+        ),
+        columns=replace(correction.columns, groups=tuple(audited[at] for at in sorted(places))),
+    )

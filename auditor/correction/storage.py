@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 import msgspec
 import numpy as np
@@ -16,6 +16,7 @@ from auditor.settings import SeedOption, Ties
 from auditor.stats.barycenter import MAX_KNOTS, Knots
 from auditor.stats.blend import Bounds
 
+FORMAT: Final = "barycenter-correction"
 SCHEMA_VERSION = 1
 
 _Share = Annotated[float, Meta(ge=0, le=1)]
@@ -64,7 +65,7 @@ class _File(Struct, forbid_unknown_fields=True):
 def save_correction(correction: FittedCorrection, path: Path) -> None:
     low, high = (bound if math.isfinite(bound) else None for bound in correction.bounds)
     content = _File(
-        format="barycenter-correction",
+        format=FORMAT,
         schema_version=SCHEMA_VERSION,
         columns=correction.columns,
         alpha=correction.alpha,

@@ -14,8 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from auditor.arrays import Floats, Ints, Mask
-
-BLOCK_ROWS = 1 << 16  # keeps temporary arrays in the processor's cache
+from auditor.stats.blocks import BLOCK_ROWS
 
 
 def compute(function: str, *arguments: Any, **options: Any) -> Any:

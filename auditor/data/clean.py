@@ -28,6 +28,8 @@ from auditor.names import listing, name_key, tidy_name
 
 Locate = Callable[[int], str]  # from a row's index to its file and line
 
+_LARGEST = 1e60  # weighted sums of squares must not overflow
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -153,9 +155,10 @@ def _word_advice(spellings: list[str], role: str) -> str:
 
 
 def _check_range(values: Floats, role: str) -> None:
-    if (infinite := np.isinf(values)).any():
-        row = int(infinite.argmax())
-        raise BadValueError(row, str(values[row]), "is not a finite number.")
+    if (beyond := (values > _LARGEST) | (values < -_LARGEST)).any():
+        row = int(beyond.argmax())
+        problem = "is not a finite number" if np.isinf(values[row]) else f"is beyond ±{_LARGEST:g}"
+        raise BadValueError(row, str(values[row]), f"{problem}.")
     if role == "weight" and (negative := values < 0).any():
         row = int(negative.argmax())
         raise BadValueError(row, f"{values[row]:g}", "is negative, which a weight cannot be.")

@@ -129,7 +129,9 @@ class Input:
                 part = part.select(places)
             parts.append(part.columns)
         columns = [_stacked(column) for column in zip(*parts, strict=True)]
-        return Cells(pa.Table.from_arrays(columns, names=first.header), first.dialect())
+        metadata = first.metadata if len(parts) == 1 else None
+        whole = pa.Table.from_arrays(columns, names=first.header, metadata=metadata)
+        return Cells(whole, first.dialect())
 
 
 def _as_argument(path: str) -> str:

@@ -8,7 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from auditor.arrays import Keys
-from auditor.data.buffers import BLOCK_ROWS, as_text, compute, to_mask
+from auditor.data.buffers import as_text, compute, to_mask
+from auditor.stats.blocks import BLOCK_ROWS
 from auditor.stats.draws import person_keys
 
 NO_ID = 0  # the key of empty text

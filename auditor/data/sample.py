@@ -1,6 +1,6 @@
 """The validated input of an audit: equally long arrays, one entry a row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,14 +47,26 @@ class Sample:
     squared_weights: Floats | None = None
 
 
+def members_by_code(codes: Ints, size: int) -> Callable[[int], Ints]:
+    """A look-up of the rows of each code below `size`; `size` itself gives the unknown rows."""
+    # Comparing is faster than sorting while the codes are few, and narrow types sort fastest.
+    if size <= 8:
+        return lambda code: np.flatnonzero(codes == (code if code < size else UNKNOWN))
+    order = np.argsort(codes.astype(np.min_scalar_type(-size)), kind="stable")
+    unknown, *known = np.split(order, codes[order].searchsorted(np.arange(size)))
+    return [*known, unknown].__getitem__
+
+
 def intersect(factors: Sequence[Factor]) -> Factor:
     """The cells that hold rows. A row unknown in any column is unknown here."""
     crossed = factors[0]
     for factor in factors[1:]:
         width = len(factor.groups)
-        cells = crossed.codes.astype(np.int64) * width + factor.codes
-        known = (crossed.codes != UNKNOWN) & (factor.codes != UNKNOWN)
-        present = np.sort(np.unique_values(cells[known]))
+        possible = (len(crossed.groups) + 1) * width
+        cells = crossed.codes.astype(np.min_scalar_type(-possible - 1)) * width + factor.codes
+        cells[(crossed.codes == UNKNOWN) | (factor.codes == UNKNOWN)] = UNKNOWN
+        ascending = np.sort(cells, kind="stable")
+        present = ascending[np.diff(ascending, prepend=np.int8(UNKNOWN)) != 0]
         crossed = Factor(
             columns=crossed.columns + factor.columns,
             specs=crossed.specs + factor.specs,
@@ -62,6 +74,6 @@ def intersect(factors: Sequence[Factor]) -> Factor:
                 crossed.groups[cell // width] + factor.groups[cell % width]
                 for cell in present.tolist()
             ),
-            codes=np.where(known, present.searchsorted(cells), UNKNOWN).astype(np.int32),
+            codes=(present.searchsorted(cells, "right") - 1).astype(cells.dtype),
         )
     return crossed

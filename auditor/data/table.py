@@ -46,6 +46,8 @@ class ShortRows:
 class Table(ABC):
     """One opened input. Blank rows, titles and totals are not among its rows."""
 
+    metadata: dict[bytes, bytes] | None = None  # Parquet's, in which pandas keeps its index
+
     def __init__(self, source: str, header: Sequence[str], notes: Sequence[str] = ()) -> None:
         self.source = source  # what messages call it
         self.header = list(header)  # as typed

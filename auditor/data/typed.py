@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from auditor.data.buffers import cell_text, from_values
+from auditor.data.buffers import cell_text, from_values, to_floats
 from auditor.data.header import HEAD_ROWS
 from auditor.data.layout import decode, encoding_of
 from auditor.data.numbers import Notation
@@ -58,7 +58,9 @@ class ParquetTable(Table):
         self._file = File(file.name, held=file.content()) if file.codec else file
         self._span: range | None = None  # of rows, if this is a part
         with self._file.open() as stream:
-            super().__init__(file.name, _parquet(stream).schema_arrow.names)
+            schema = _parquet(stream).schema_arrow
+        super().__init__(file.name, schema.names)
+        self.metadata = schema.metadata
 
     def read(self, uses: Mapping[int, Use], notation: Notation) -> dict[int, pa.ChunkedArray]:
         with self._file.open() as stream:
@@ -147,11 +149,14 @@ def open_json(file: File, options: ColumnOptions) -> Table:
     )
 
 
-def _read_uniform_json(file: File) -> pa.Table:
+def _read_uniform_json(file: File) -> pa.Table | None:
     from pyarrow.json import ParseOptions, read_json
 
     with file.open() as stream:
         table = read_json(stream)
+    floats = (to_floats(column.chunks) for column in table.columns if column.type == pa.float64())
+    if any((abs(values) >= 2**53).any() for values in floats):
+        return None  # perhaps long ids, whose last digits a float has lost
     if dates := [field.name for field in table.schema if pa.types.is_timestamp(field.type)]:
         # Text that looks like a date must stay as it was typed.
         schema = pa.schema([(name, pa.string()) for name in dates])

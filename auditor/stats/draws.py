@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from auditor.arrays import Floats, Keys
+from auditor.arrays import Floats, Ints, Keys
 
 _GOLDEN = 0x9E3779B97F4A7C15
 
@@ -20,6 +20,19 @@ def person_keys(ids: NDArray[np.bytes_]) -> Keys:
         # Padding must not count, or a key would depend on the longest id in the batch.
         keys = np.where(word, _mix(keys + word), keys)
     return keys
+
+
+def repeated_persons(keys: Keys | None) -> Ints | None:
+    """The people numbered from 0 in the order of their keys, if somebody has several rows."""
+    if keys is None:
+        return None
+    ascending = np.sort(keys)
+    is_new = np.append(True, ascending[1:] != ascending[:-1])
+    if is_new.all():
+        return None
+    persons = np.empty(len(keys), dtype=np.intp)
+    persons[np.argsort(keys)] = is_new.cumsum() - 1
+    return persons
 
 
 def keyed_uniform(keys: Keys, seed: int) -> Floats:

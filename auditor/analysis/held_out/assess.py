@@ -18,6 +18,7 @@ from auditor.analysis.held_out.trials import TOO_FEW, HeldOut, NoCorrection, Tri
 from auditor.analysis.result import CorrectionResult, Gap, OtherGroup
 from auditor.analysis.rows import GroupRows
 from auditor.correction.fitted import Calibration
+from auditor.correction.specs import split_spec
 from auditor.data.sample import Factor
 from auditor.names import cell_name
 from auditor.stats.intervals import critical_value, shared_level
@@ -104,7 +105,7 @@ def _check_applicable(factor: Factor, groups: Sequence[GroupRows], context: Cont
     if len({group.scores.values[end] for group in groups for end in (0, -1)}) == 1:
         raise NoCorrection("Every score is the same, so there is nothing to correct.")
     if context.saved and context.saved.columns.groups != factor.specs:
-        fitted_on = cell_name(context.saved.columns.groups)
+        fitted_on = cell_name(tuple(split_spec(spec)[0] for spec in context.saved.columns.groups))
         raise NoCorrection(f"The saved correction is for {fitted_on}, and is measured there.")
 
 
