@@ -54,7 +54,6 @@ class _Measured:
 
     def __init__(self, period: Period, attribute: AttributeView) -> None:
         self.period, self.attribute = period, attribute
-        self.method = period.report.method()
         self.groups = {group.name: group for group in attribute.groups}
         self.level = shared_level(len(period.report.attributes), len(attribute.groups))
 
@@ -94,7 +93,7 @@ def _chance(earlier: _Measured, later: _Measured, names: tuple[str, str], level:
 
 
 def _compare(earlier: _Measured, later: _Measured, audits: int) -> Change:
-    changed = [name for name, value in later.method.items() if value != earlier.method[name]]
+    changed = later.period.report.changed_since(earlier.period.report)
     common = earlier.groups.keys() & later.groups.keys()
     comparable = (
         len(common) > 1
@@ -151,6 +150,7 @@ class Series:
 
     def trend(self) -> Trend:
         points = []
+        previous = None
         for measured, step in zip(self._measured, [None, *self._steps], strict=True):
             dp = measured.attribute.dp
             points.append(
@@ -160,6 +160,8 @@ class Series:
                     limit=measured.period.report.settings.max_dp,
                     settings_changed=bool(step and (step.settings_changed or not step.comparable)),
                     beyond_chance=bool(step and step.beyond_chance),
+                    same_input=bool(previous and measured.period.has_input_of(previous)),
                 )
             )
+            previous = measured.period
         return Trend(columns=self._columns, points=points)

@@ -13,7 +13,8 @@ from typing import Any
 
 import msgspec
 
-from auditor.batch.exceptions import ReviewedException, attribute_key
+from auditor.batch.exceptions import ReviewedException
+from auditor.batch.history import attribute_key
 from auditor.errors import InputError, did_you_mean
 from auditor.names import listing, name_key
 from auditor.options import parse_options
@@ -30,9 +31,17 @@ _SHARED_KEYS = ("input", *Settings.__struct_fields__)
 @dataclass(frozen=True)
 class Audit:
     name: str
+    patterns: list[str]  # the inputs as written
     inputs: list[str]  # with the date filled in
     settings: Settings
     exceptions: list[ReviewedException]
+
+    def shares_input(self, first: datetime.date, second: datetime.date) -> bool:
+        """Whether both dates read one path: it has no {date}, or too coarse a format of it."""
+        return any(
+            _filled(pattern, self.name, first) == _filled(pattern, self.name, second)
+            for pattern in self.patterns
+        )
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,11 @@ class Batch:
     date: datetime.date
     out: Path
     audits: list[Audit]
+
+    @property
+    def horizon(self) -> datetime.date:
+        """No later period is shown as current, or one mistyped --as-of would mask every run."""
+        return max(self.date, datetime.date.today())
 
     def shared(self, setting: str) -> str | None:
         """The value of a setting, if every audit has the same."""
@@ -119,6 +133,7 @@ def _audit(given: dict[str, Any], folder: Path, date: datetime.date) -> Audit:
     formats = tuple(dict.fromkeys((*settings.format, "json")))
     return Audit(
         name=name,
+        patterns=patterns,
         inputs=[_located(_filled(pattern, name, date), folder) for pattern in patterns],
         settings=msgspec.structs.replace(settings, format=formats),
         exceptions=_exceptions(_tables(given, "exceptions", "[[audit.exceptions]]"), settings),

@@ -1,13 +1,11 @@
 """Reviewed exceptions: gaps that someone has accepted, up to a ceiling and until a date."""
 
 import datetime
-from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from auditor.batch.history import AttributeView, Period
-from auditor.data.vocabulary import column_key
 
 ExceptionState = Literal["accepted", "expired", "above_ceiling", "below_floor", "unused"]
 
@@ -48,8 +46,3 @@ class ReviewedException(Struct, frozen=True, kw_only=True):
         if self.ratio_floor and ratio is not None and ratio < self.ratio_floor:
             return "below_floor"
         return "accepted"
-
-
-def attribute_key(columns: Iterable[str]) -> frozenset[str]:
-    """Equal for every order and spelling that would find the same columns."""
-    return frozenset(column_key(column) or column for column in columns)

@@ -3,7 +3,7 @@
 import datetime
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,8 +23,11 @@ _REPORT_FILES = {f"report.{kind}" for kind in get_args(Format)}
 def claimed(out: Path) -> Iterator[None]:
     """Hold the folder's lock, which the system frees when this process ends."""
     out.mkdir(parents=True, exist_ok=True)
+    lock = out / ".lock"
+    if lock.is_symlink():
+        lock.unlink()
     try:
-        held = FileLock(out / ".lock").acquire(blocking=False)
+        held = FileLock(lock).acquire(blocking=False)
     except Timeout:
         raise AuditError(f"Another batch is running on {out}. This one changed nothing.") from None
     with held:
@@ -55,10 +58,7 @@ class AuditFolder:
     def publish(self, date: datetime.date) -> None:
         """Swap the draft in. `recover` completes or undoes a swap that is cut short."""
         draft, target = self.draft(date), self.dated(date)
-        for file in draft.iterdir():
-            with file.open("r+b") as written:
-                os.fsync(written.fileno())
-        if target.is_dir():
+        if target.is_dir() or target.is_symlink():
             target.rename(self.path / f"{_REPLACED}{date}")
         draft.rename(target)
 
@@ -67,14 +67,16 @@ class AuditFolder:
             raise InputError(f"{self.path} is a link, and a batch writes only inside its folder.")
         for replaced in list(self.path.glob(f"{_REPLACED}*")):
             target = self.path / replaced.name.removeprefix(_REPLACED)
-            if not target.exists():
+            if not os.path.lexists(target):
                 replaced.rename(target)
-                continue
-            # What people filed beside a report, such as a signed copy, stays with the date.
-            for entry in list(replaced.iterdir()):
-                if entry.name not in _REPORT_FILES:
-                    entry.rename(target / entry.name)
-            shutil.rmtree(replaced)
+            elif replaced.is_symlink():
+                replaced.unlink()  # what it leads to is not the batch's to move
+            elif not target.is_symlink():
+                # What people filed beside a report, such as a signed copy, stays with the date.
+                for entry in list(replaced.iterdir()):
+                    if entry.name not in _REPORT_FILES:
+                        entry.rename(target / entry.name)
+                shutil.rmtree(replaced)
         _discard_drafts(self.path)
 
     def note_failure(self, date: datetime.date, message: str | None) -> None:
@@ -84,7 +86,7 @@ class AuditFolder:
         if message is None:
             self._note(date).unlink(missing_ok=True)
         else:
-            with replacing(self._note(date)) as draft:
+            with replacing(self._note(date), follow_link=False) as draft:
                 draft.write_text(message + "\n", encoding="utf-8", errors="backslashreplace")
 
     def failures(self) -> dict[datetime.date, str]:
@@ -97,9 +99,22 @@ class AuditFolder:
         return self.path / f"{date}{_FAILED}"
 
 
+def unlisted_audits(out: Path, names: Collection[str]) -> list[str]:
+    """The folders in `out` that hold the history of an audit with none of these names."""
+    # Some file systems give a name back in other capitals.
+    listed = [out / name for name in names if (out / name).exists()]
+    return sorted(
+        path.name
+        for path in out.iterdir()
+        if path.name not in names
+        and (AuditFolder(path).dates() or AuditFolder(path).dates(_FAILED))
+        and not any(map(path.samefile, listed))
+    )
+
+
 def _discard_drafts(folder: Path) -> None:
     for draft in list(folder.glob(f"{_DRAFT}[0-9]*")):
-        if draft.is_dir():
+        if draft.is_dir() and not draft.is_symlink():
             shutil.rmtree(draft)
         else:
             draft.unlink()

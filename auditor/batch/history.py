@@ -1,6 +1,8 @@
 """An audit's history: the few fields that a batch needs from each date's report.json."""
 
 import datetime
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +13,7 @@ from auditor.analysis.result import Interval, Verdict
 from auditor.analysis.storage import load_report
 from auditor.batch.folders import AuditFolder
 from auditor.data.record import InputRecord
+from auditor.data.vocabulary import column_key
 from auditor.errors import InputError
 from auditor.settings import Direction, Settings
 
@@ -20,6 +23,13 @@ _PRESENTATION = {
     *("audit_date", "first_use_date", "format", "paper", "templates", "dask"),
 }
 _ROLES = ("prediction", "label", "weight", "id", "split", "control")
+# One part of a cell's name. `cell_name` quotes a part that holds the sign itself.
+_PART = re.compile(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^×]+?)(?: × |$)""")
+
+
+def attribute_key(columns: Iterable[str]) -> frozenset[str]:
+    """Equal for every order and spelling that would find the same columns."""
+    return frozenset(column_key(column) or column for column in columns)
 
 
 class PairView(Interval, frozen=True, kw_only=True):
@@ -66,6 +76,26 @@ class AttributeView(Struct, frozen=True):
         ]
         return max((each.value for each in ratios if each and each.value is not None), default=None)
 
+    def ordered_as(self, columns: list[str]) -> "AttributeView":
+        """Its groups and pairs, named as if the columns had been given in this order."""
+        own = [attribute_key([column]) for column in self.columns]
+        order = [own.index(attribute_key([column])) for column in columns]
+
+        def renamed(name: str) -> str:
+            parts = name.split(" × ")
+            parts = parts if len(parts) == len(order) else _PART.findall(name)
+            return " × ".join(parts[at] for at in order) if len(parts) == len(order) else name
+
+        def pair(old: PairView) -> PairView:
+            return structs.replace(old, higher=renamed(old.higher), lower=renamed(old.lower))
+
+        return structs.replace(
+            self,
+            groups=[structs.replace(group, name=renamed(group.name)) for group in self.groups],
+            dp=pair(self.dp),
+            pairs=[pair(each) for each in self.pairs],
+        )
+
 
 class ReportView(Struct, frozen=True):
     verdict: Verdict
@@ -86,6 +116,10 @@ class ReportView(Struct, frozen=True):
             | {"groups": sorted([*self.input.groups, *self.bands()])}
         )
 
+    def changed_since(self, earlier: "ReportView") -> list[str]:
+        before = earlier.method()
+        return [name for name, value in self.method().items() if value != before[name]]
+
     def bands(self) -> list[str]:
         return [spec for spec in self.settings.groups if ":" in spec]
 
@@ -96,7 +130,18 @@ class Period:
     report: ReportView
 
     def attribute(self, columns: list[str]) -> AttributeView | None:
-        return next((each for each in self.report.attributes if each.columns == columns), None)
+        """The attribute with these columns, in whichever order this period listed them."""
+        for each in self.report.attributes:
+            if each.columns == columns:
+                return each
+        key = attribute_key(columns)
+        for each in self.report.attributes:
+            if len(each.columns) == len(columns) and attribute_key(each.columns) == key:
+                return each.ordered_as(columns)
+        return None
+
+    def has_input_of(self, other: "Period") -> bool:
+        return self.report.input.sha256 == other.report.input.sha256
 
 
 @dataclass

@@ -30,5 +30,5 @@ def write_index(summary: Summary, entries: Sequence[Entry], batch: Batch) -> Non
     except InputError as error:
         # A broken house style must not leave the last run's index standing.
         page = render(None, style_error=str(error))
-    with replacing(batch.out / "index.html") as draft:
+    with replacing(batch.out / "index.html", follow_link=False) as draft:
         draft.write_bytes(page.encode())

@@ -10,13 +10,18 @@ import msgspec
 from auditor.batch.changes import Series
 from auditor.batch.config import Audit
 from auditor.batch.history import Period, ReportView
+from auditor.batch.workers import Failure
 from auditor.data.load import sha256_of
-from auditor.errors import AuditError
+from auditor.errors import AuditError, InputError
 from auditor.pipeline import run_audit
 from auditor.report.pdf import load_weasyprint
 from auditor.report.write import write_report
 from auditor.settings import Settings
 from auditor.version import VERSION
+
+
+class Refusal(Failure):
+    """The date was not run, and its report still stands."""
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,35 @@ class Job:
     draft: Path
     dated: Path
     existing: ReportView | None  # the date's report, if it may be kept
+    superseded_by: datetime.date | None  # a later period, whose data the input may now hold
     earlier: list[Period]
     audits: int  # in the batch
 
-    def __call__(self) -> bool:
+    def __call__(self) -> bool | Refusal:
         """Write the report into `draft`, or return False if the existing one is up to date."""
+        try:
+            return self._refusal() or self._write()
+        except InputError as error:
+            if not str(error).startswith("There is no file"):
+                raise
+            # The nearest name is another model's or period's export.
+            raise InputError(str(error).partition(" Did you mean ")[0]) from None
+
+    def _refusal(self) -> Refusal | None:
+        if not self.superseded_by or (self.existing and self._has_input_of(self.existing)):
+            return None
+        state = "has changed since" if self.existing else "cannot be checked against it"
+        return Refusal(
+            f"The report of {self.date} was kept: its input {state}, and {self.superseded_by} "
+            "reads the same path, so this would replace history with later data. Put {date} in "
+            f"input, or give --force if the file does hold the data of {self.date}.",
+            InputError.exit_code,
+        )
+
+    def _has_input_of(self, existing: ReportView) -> bool:
+        return existing.input.sha256 == sha256_of(self.audit.inputs)
+
+    def _write(self) -> bool:
         settings = self.audit.settings
         versions = {"auditor": VERSION} | _house_style_version(settings.templates)
         if self.existing and self._is_unchanged(self.existing, versions):
@@ -53,7 +82,7 @@ class Job:
             and _without_paths(existing.settings) == _without_paths(settings)
             and all(output.is_file() and output.stat().st_size for output in outputs)
             and existing.using_sha256 == (sha256_of(settings.using) if settings.using else None)
-            and existing.input.sha256 == sha256_of(self.audit.inputs)
+            and self._has_input_of(existing)
         )
 
 

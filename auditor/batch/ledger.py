@@ -12,10 +12,11 @@ from msgspec import structs
 from auditor.batch.config import Audit, Batch
 from auditor.batch.folders import AuditFolder
 from auditor.batch.history import History
-from auditor.batch.job import Job
+from auditor.batch.job import Job, Refusal
 from auditor.batch.standing import Outcome, Standing, assess, exit_code_of
 from auditor.batch.workers import Failure
 from auditor.errors import AuditError
+from auditor.report.text import listed
 from auditor.report.trend import Trend
 from auditor.settings import Format
 
@@ -49,9 +50,18 @@ class Ledger:
             draft=self.folder.draft(date),
             dated=self.folder.dated(date),
             existing=existing.report if existing and not force else None,
+            superseded_by=None if force else self._superseded_by(),
             earlier=self.history.before(date),
             audits=len(self.batch.audits),
         )
+
+    def _superseded_by(self) -> datetime.date | None:
+        """A later period that reads the same path, if the run's date already has a report."""
+        date, today = self.batch.date, datetime.date.today()
+        # A mistyped future date must not lock the latest real one.
+        later = [each for each in self.dates() if date < each and not date <= today < each]
+        sharing = [each for each in later if self.audit.shares_input(date, each)]
+        return max(sharing) if sharing and self.reports(date) else None
 
     def close(self, written: bool | Failure) -> tuple[Outcome, Standing]:
         """Publish what the worker wrote, or record why there is nothing."""
@@ -61,8 +71,9 @@ class Ledger:
             self.folder.recover()
         if failure:
             self.failures[date] = failure.message
-            with suppress(OSError):  # on a full disk, the log and the exit code still tell
-                self.folder.note_failure(date, failure.message)
+            if not isinstance(failure, Refusal):
+                with suppress(OSError):  # on a full disk, the log and the exit code still tell
+                    self.folder.note_failure(date, failure.message)
         else:
             self.failures.pop(date, None)
         standing = self.entry(date).standing
@@ -87,13 +98,17 @@ class Ledger:
         return Failure(self.history.damaged[date]) if date in self.history.damaged else None
 
     def dates(self) -> list[datetime.date]:
-        """Every date that was run. A failure in the future is a mistyped --as-of."""
-        failed = [date for date in self.failures if date <= datetime.date.today()]
-        return [*self.history.periods, *self.history.damaged, *failed]
+        """Every date that was run."""
+        return [*self.history.periods, *self.history.damaged, *self.failures]
 
     def _entry(self, date: datetime.date) -> Entry:
         period, damaged = self.history.periods.get(date), self.history.damaged
         warnings = [f"Passed over: {damaged[each]}" for each in sorted(damaged) if each != date]
+        if future := sorted({str(each) for each in self.dates() if each > self.batch.horizon}):
+            warnings.append(
+                f"Passed over, as dated in the future: {listed(future, 5)}. If --as-of was "
+                f"mistyped, delete what has that date in {self.audit.name}/."
+            )
         if period is None or date in self.failures:
             error = self.failures.get(date) or damaged.get(date) or f"It has not run for {date}."
             failed = Standing(name=self.audit.name, status="error", error=error, warnings=warnings)

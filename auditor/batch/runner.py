@@ -5,7 +5,7 @@ from itertools import chain
 
 from auditor.batch import wording
 from auditor.batch.config import Batch
-from auditor.batch.folders import claimed
+from auditor.batch.folders import claimed, unlisted_audits
 from auditor.batch.index import write_index
 from auditor.batch.job import Job
 from auditor.batch.ledger import Ledger
@@ -30,7 +30,8 @@ def run_batch(
         ordered = [outcomes[name] for name in ledgers]
         exit_code = worst_exit_code(outcome.exit_code for outcome in ordered)
 
-        latest = max(chain([batch.date], *(ledger.dates() for ledger in ledgers.values())))
+        dates = chain([batch.date], *(ledger.dates() for ledger in ledgers.values()))
+        latest = max(date for date in dates if date <= batch.horizon)
         entries = [ledger.entry(latest) for ledger in ledgers.values()]
         entries.sort(key=lambda entry: entry.standing.rank())
         summary = Summary(
@@ -39,7 +40,10 @@ def run_batch(
             status=entries[0].standing.status,
             audits=[entry.standing for entry in entries],
             run=Run(date=batch.date, exit_code=exit_code, audits=ordered),
+            unlisted=unlisted_audits(batch.out, ledgers),
         )
+        if unlisted := wording.unlisted(summary):
+            log(unlisted)
         try:
             write_summaries(summary, batch.out)
             write_index(summary, entries, batch)

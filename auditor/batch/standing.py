@@ -10,8 +10,8 @@ from auditor.analysis.policy import overall_verdict
 from auditor.analysis.result import Interval, Verdict
 from auditor.batch.changes import Change, Series, Shift
 from auditor.batch.config import Audit
-from auditor.batch.exceptions import ExceptionState, ReviewedException, attribute_key
-from auditor.batch.history import Period
+from auditor.batch.exceptions import ExceptionState, ReviewedException
+from auditor.batch.history import Period, attribute_key
 from auditor.errors import VERDICT_EXIT_CODES
 from auditor.report.text import crossed
 from auditor.report.trend import Trend
@@ -60,6 +60,9 @@ class Standing(Struct, frozen=True, kw_only=True):
     error: str | None = None
     worsened: bool = False  # some gap has widened by more than chance
     same_input_as: datetime.date | None = None  # the previous period, if it had the same bytes
+    previous: datetime.date | None = None  # the period before this one
+    settings_changed: list[str] = []  # since then
+    dropped: list[list[str]] = []  # the columns of each attribute audited then, and not now
     rows: int | None = None
     reports: dict[str, str] = {}  # by format, from the output folder
     attributes: list[AttributeStanding] = []
@@ -102,6 +105,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     status: Status
     audits: list[Standing]  # worst first
     run: Run
+    unlisted: list[str] = []  # audits with a history in the folder that the TOML file lacks
 
 
 def exit_code_of(status: Status) -> int:
@@ -139,13 +143,17 @@ def assess(audit: Audit, periods: list[Period], audits: int) -> tuple[Standing, 
         )
     unaccepted: list[Any] = [each for each in attributes if each.status != "accepted"]
     status: Status = overall_verdict(unaccepted)
-    stalled = len(periods) > 1 and periods[-2].report.input.sha256 == report.input.sha256
+    previous = periods[-2] if len(periods) > 1 else None
+    audited_then = [each.columns for each in previous.report.attributes] if previous else []
     standing = Standing(
         name=audit.name,
         status="accepted" if status == "clear" != report.verdict else status,
         verdict=report.verdict,
         worsened=any(each.worsened for each in attributes),
-        same_input_as=periods[-2].date if stalled else None,
+        same_input_as=previous.date if previous and period.has_input_of(previous) else None,
+        previous=previous.date if previous else None,
+        settings_changed=report.changed_since(previous.report) if previous else [],
+        dropped=[columns for columns in audited_then if not period.attribute(columns)],
         rows=report.input.rows_used,
         attributes=attributes,
         warnings=[

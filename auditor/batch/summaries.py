@@ -24,7 +24,7 @@ def write_summaries(summary: Summary, out: Path) -> None:
         "junit.xml": junit(summary),
     }
     for name, content in contents.items():
-        with replacing(out / name) as draft:
+        with replacing(out / name, follow_link=False) as draft:
             draft.write_bytes(content + b"\n")
 
 
@@ -44,6 +44,8 @@ def markdown(summary: Summary) -> str:
         for standing in summary.audits
         for note in wording.notes(standing)
     ]
+    if unlisted := wording.unlisted(summary):
+        notes.append(f"- {_escaped(unlisted)}")
     return "\n".join([*lines, "", *notes]).rstrip()
 
 

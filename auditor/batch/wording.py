@@ -1,11 +1,12 @@
 """The sentences that the log, the index and the summaries share."""
 
+import datetime
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from auditor.batch.standing import STATUSES, AttributeStanding, Standing, Status, Summary
 from auditor.report import numbers
-from auditor.report.text import counted, listed, names, sentences
+from auditor.report.text import counted, crossed, listed, names, sentences
 
 COLUMNS = ("Model", "Verdict", "Attribute", "DP", "Limit", "Change")
 _TALLIED = {"error": "with an error", "accepted": "accepted under an exception"}
@@ -39,6 +40,16 @@ def backfill(summary: Summary) -> str | None:
     return (
         f"The last run filled in {summary.run.date}. The index and summaries show "
         f"{summary.date}, the latest date."
+    )
+
+
+def unlisted(summary: Summary) -> str | None:
+    if not summary.unlisted:
+        return None
+    return (
+        f"Left out, as this TOML file does not list them: {listed(summary.unlisted, 20)}. If "
+        "another file runs those audits, give each file its own out, since they overwrite each "
+        "other’s index and summaries. If they are retired, move their folders away."
     )
 
 
@@ -93,11 +104,16 @@ def notes(standing: Standing) -> list[str]:
             f"The input is byte for byte that of {standing.same_input_as}. "
             "The export may have stalled."
         )
-    steps = [attribute.change for attribute in standing.attributes if attribute.change]
-    if steps and steps[0].settings_changed:
-        changed = listed(steps[0].settings_changed, 10)
-        found.append(f"Settings changed since {steps[0].since}: {changed}.")
+    if standing.settings_changed:
+        found.append(_settings_changed(standing.previous, standing.settings_changed))
+    if standing.dropped:
+        dropped = listed([crossed(columns) for columns in standing.dropped], 10)
+        found.append(f"Audited on {standing.previous}, but no longer: {dropped}.")
     return found + standing.warnings
+
+
+def _settings_changed(since: datetime.date | None, settings: list[str]) -> str:
+    return f"Settings changed since {since}: {listed(settings, 10)}."
 
 
 def attribute_notes(attribute: AttributeStanding, standing: Standing) -> Iterator[str]:
@@ -109,6 +125,8 @@ def attribute_notes(attribute: AttributeStanding, standing: Standing) -> Iterato
             f"Chance explains up to {numbers.fixed(shift.chance)}."
         )
     step = attribute.change
+    if step and step.settings_changed and step.since != standing.previous:
+        yield _settings_changed(step.since, step.settings_changed)
     if step and not step.comparable and not step.settings_changed:
         yield f"The groups or the kind of prediction differ from those of {step.since}."
     if attribute.flagged_by == ["ratio"]:

@@ -23,7 +23,10 @@ def batch(
         int | None,
         typer.Option(min=1, metavar="N", help="Audits at a time. Default: one a core, up to 4."),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Redo unchanged audits too.")] = False,
+    force: Annotated[
+        bool,
+        typer.Option("--force", help="Redo unchanged audits, and past dates whose input changed."),
+    ] = False,
     timeout: Annotated[
         int | None, typer.Option(min=1, metavar="SECONDS", help="Stop an audit that takes longer.")
     ] = None,

@@ -2,6 +2,7 @@
 
 import datetime
 
+from markupsafe import Markup
 from msgspec import Struct
 
 from auditor.analysis.result import Interval
@@ -15,6 +16,7 @@ class TrendPoint(Struct, frozen=True, kw_only=True):
     limit: float
     settings_changed: bool = False  # since the previous point, so the two may not compare
     beyond_chance: bool = False  # the change since the previous point exceeds chance
+    same_input: bool = False  # byte for byte the previous point's
 
 
 class Trend(Struct, frozen=True, kw_only=True):
@@ -22,16 +24,24 @@ class Trend(Struct, frozen=True, kw_only=True):
     points: list[TrendPoint]  # oldest first, and at least one
 
 
-def finding(trend: Trend) -> str:
+def finding(trend: Trend) -> Markup:
+    """The chart's caption, as HTML."""
     *earlier, last = trend.points
-    now = f"The DP distance is {fixed(last.dp.value)} on {last.date}"
+    now = f"The DP distance is {fixed(last.dp.value)} on {_day(last)}"
     if not earlier:
-        return f"{now}, the first audit of this series."
-    if last.settings_changed:
+        return Markup(f"{now}, the first audit of this series.")
+    if last.same_input:
+        change = "from the same input" + " with other settings" * last.settings_changed
+    elif last.settings_changed:
         change = "but the settings changed, so the two may not compare"
     else:
         change = "a change " + ("beyond" if last.beyond_chance else "within") + " chance"
-    return (
-        f"{now}, after {fixed(earlier[-1].dp.value)} on {earlier[-1].date}, {change} "
-        f"({counted(len(trend.points), 'audit')} since {earlier[0].date})."
+    return Markup(
+        f"{now}, after {fixed(earlier[-1].dp.value)} on {_day(earlier[-1])}, {change} "
+        f"({counted(len(trend.points), 'audit')} since {_day(earlier[0])})."
     )
+
+
+def _day(point: TrendPoint) -> str:
+    """A line must not break at a date's hyphens."""
+    return f'<span class="whole">{point.date}</span>'
