@@ -4,7 +4,8 @@ A setting is a field of a `msgspec.Struct`, annotated with `option(...)`.
 """
 
 import re
-from collections.abc import Mapping
+import reprlib
+from collections.abc import Mapping, Sized
 from os import PathLike, fspath
 from typing import Any, TypeVar
 
@@ -13,6 +14,9 @@ import msgspec
 from auditor.errors import InputError, did_you_mean
 
 Options = TypeVar("Options", bound=msgspec.Struct)
+
+_MOST_ITEMS = 100  # a longer list is a column's values
+_LONGEST_RULE = 160
 
 
 def option(
@@ -54,6 +58,13 @@ def parse_options(kind: type[Options], given: Mapping[str, object]) -> Options:
         if name not in fields:
             raise InputError(f"There is no setting {name!r}.{did_you_mean(name, fields)}")
         field, meta = fields[name]
+        if _is_data(value, is_list(field)):
+            wanted = (
+                "a column's name, as text, not its values. Add the column to the table, and name it"
+                if str(trait(meta, "metavar")).startswith("COL")
+                else "a setting, not a column of values"
+            )
+            raise InputError(f"{name} takes {wanted}. {meta.description}")
         if is_list(field) and isinstance(value, str):
             parts = value.split(",") if trait(meta, "commas") else [value]
             value = [part.strip() for part in parts]
@@ -66,9 +77,22 @@ def parse_options(kind: type[Options], given: Mapping[str, object]) -> Options:
         if not located:
             raise InputError(str(error)) from None
         rule, name = located.groups()
+        rule = rule if len(rule) <= _LONGEST_RULE else rule[:_LONGEST_RULE] + "…"
         raise InputError(
-            f"{plain[name]!r} is not a valid {name}. {rule}. {fields[name][1].description}"
+            f"{reprlib.repr(plain[name])} is not a valid {name}. {rule}. "
+            f"{fields[name][1].description}"
         ) from None
+
+
+def _is_data(value: object, listed: bool) -> bool:
+    """Whether rows stand where a setting belongs. They are people's, so no message shows them."""
+    if isinstance(value, str) or not isinstance(value, Sized) or getattr(value, "ndim", 1) == 0:
+        return False
+    if len(value) > _MOST_ITEMS:
+        return True
+    if isinstance(value, list | tuple):
+        return any(_is_data(item, listed=False) for item in value)
+    return not isinstance(value, Mapping) and (not listed or hasattr(value, "columns"))
 
 
 def _plain_value(value: Any) -> object:

@@ -1,7 +1,8 @@
 """Python's array-likes, handed to the one reader as the columns of a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
+from itertools import combinations
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,20 +13,41 @@ from auditor.arrays import Keys
 from auditor.correction.specs import split_spec
 from auditor.data.buffers import cell_text, from_values
 from auditor.data.columns import Columns, read_columns
+from auditor.data.header import matching
 from auditor.data.inputs import Input
 from auditor.data.options import ColumnOptions
 from auditor.data.persons import keys_of
 from auditor.errors import InputError
+from auditor.names import listing
 
 # A list, a NumPy or Arrow array, a pandas or polars Series or frame, or a single value.
 Values: TypeAlias = Any
 
 _PLAIN = (str, int, float, np.number, np.bool_)
+_UNNAMED = "sensitive_features["
+_MOST_LISTED = 6
 
 
 def name_of(values: Values) -> str | None:
     name = getattr(values, "name", None)
     return name if isinstance(name, str) and name.strip() else None
+
+
+def row_count(values: Values) -> int | None:
+    if isinstance(values, _PLAIN) or getattr(values, "ndim", 1) == 0:
+        return 1
+    return len(values) if isinstance(values, Sized) and not isinstance(values, Mapping) else None
+
+
+def _lists_columns(values: Values, rows: int | None) -> bool:
+    """Whether a list holds columns rather than rows. Where both fit, only Series are columns."""
+    if not isinstance(values, list | tuple) or not values or isinstance(values[0], _PLAIN):
+        return False
+    if not pd.api.types.is_list_like(values[0]):
+        return False
+    series = hasattr(values[0], "name") or isinstance(values[0], pa.Array | pa.ChunkedArray)
+    fits = row_count(values[0]) == rows
+    return series and fits if len(values) == rows else series or fits
 
 
 def split_columns(values: Values, what: str) -> list[tuple[str | None, Values]]:
@@ -72,21 +94,66 @@ def _to_arrow(values: Values, what: str) -> pa.Array | pa.ChunkedArray:
 
 def _check_lengths(columns: Mapping[str, Any]) -> None:
     if len({len(column) for column in columns.values()}) > 1:
-        lengths = ", ".join(f"{name} has {len(column):,}" for name, column in columns.items())
-        raise InputError(f"Every argument needs one value a row, but {lengths}.")
+        counts = {name: len(column) for name, column in columns.items()}
+        if len(counts) > _MOST_LISTED:
+            one_of_each = {count: name for name, count in reversed(counts.items())}
+            counts = {name: count for name, count in counts.items() if one_of_each[count] == name}
+        lengths = [f"{name} has {count:,}" for name, count in counts.items()][:_MOST_LISTED]
+        raise InputError(f"Every argument needs one value a row, but {', '.join(lengths)}.")
 
 
-def feature_columns(sensitive_features: Values) -> tuple[dict[str, Values], bool]:
-    """The columns by name, and whether the names are the user's own."""
+def check_order(arguments: Mapping[str, Values]) -> None:
+    """Refuse pandas arguments whose indexes say that the same rows are in different orders."""
+    indexes = {
+        name: values.index
+        for name, values in arguments.items()
+        if isinstance(values, pd.Series | pd.DataFrame)
+    }
+    for (first, one), (second, other) in combinations(indexes.items(), 2):
+        if len(one) != len(other) or one.nlevels != other.nlevels or one.equals(other):
+            continue
+        if one.isin(other).all() and other.isin(one).all():
+            raise InputError(
+                f"The indexes of {first} and {second} hold the same labels in a different order, "
+                "as after sorting or shuffling one, and rows are matched by position. Align them, "
+                "as in b.reindex(a.index), or pass .to_numpy() if the positions are right."
+            )
+
+
+def check_names(fitted_specs: Sequence[str], given: Sequence[str]) -> None:
+    """Refuse to let a column with another name stand in for one that was fitted."""
+    missing, spare = [], list(given)
+    for column, _ in map(split_spec, fitted_specs):
+        if found := matching(column, [split_spec(name)[0] for name in spare]):
+            del spare[found[0]]
+        else:
+            missing.append(column)
+    named = [name for name in spare if not name.startswith(_UNNAMED)]
+    if missing and named:
+        raise InputError(
+            f"The correction was fitted on {listing(missing)}, but got {listing(named)}. If that "
+            f"is the same attribute renamed, pass it as {{{missing[0]!r}: column}}, or without a "
+            "name, as column.to_numpy()."
+        )
+
+
+def feature_columns(
+    sensitive_features: Values, rows: int | None = None
+) -> tuple[dict[str, Values], bool]:
+    """The columns by name, and whether all the names are the user's own."""
     if sensitive_features is None:
         raise InputError("sensitive_features is needed: each row's group.")
-    columns = split_columns(sensitive_features, "sensitive_features")
-    named = {name: column for name, column in columns if name}
+    if _lists_columns(sensitive_features, rows):
+        columns = [(name_of(column), column) for column in sensitive_features]
+    else:
+        columns = split_columns(sensitive_features, "sensitive_features")
     if not columns:
         raise InputError("sensitive_features has no columns.")
-    if len(named) == len(columns):
-        return named, True
-    return {f"sensitive_features[{at}]": column for at, (_, column) in enumerate(columns)}, False
+    features: dict[str, Values] = {}
+    for at, (name, column) in enumerate(columns):
+        free = name not in features and name not in ("y_pred", "sample_weight", "ids")
+        features[name if name and free else f"{_UNNAMED}{at}]"] = column
+    return features, not any(name.startswith(_UNNAMED) for name in features)
 
 
 def read_arrays(
@@ -105,6 +172,7 @@ def read_arrays(
     given |= {name: values for name, values in optional.items() if values is not None}
     arrays = {name: _to_arrow(values, name) for name, values in given.items()}
     _check_lengths(arrays)
+    check_order(given)
     if not len(arrays["y_pred"]):
         raise InputError("y_pred has no rows.")
     options = ColumnOptions(
@@ -129,8 +197,22 @@ def only_value(values: Values) -> Any:
     return values if isinstance(values, _PLAIN) else None
 
 
+def as_rows(y_pred: Values, sensitive_features: Values, width: int) -> Values:
+    """Beside a single score, a value for each of several attributes is one row."""
+    row = sensitive_features
+    if width == 1 or row_count(y_pred) != 1 or row_count(row) != width:
+        return row
+    if isinstance(row, pd.Series) and all(isinstance(label, str) for label in row.index):
+        return row.to_dict()
+    flat = isinstance(row, list | tuple | np.ndarray) and all(map(pd.api.types.is_scalar, row))
+    return [tuple(row)] if flat else row
+
+
 def only_names(sensitive_features: Values, columns: Sequence[str]) -> tuple[str, ...] | None:
     """The group of a single row, if it is given plainly and in the order of `columns`."""
+    name = name_of(sensitive_features)
+    if name and columns and [name] != list(columns):
+        return None
     if isinstance(sensitive_features, dict) and list(sensitive_features) == list(columns):
         parts = [only_value(column) for column in sensitive_features.values()]
     elif isinstance(sensitive_features, list) and len(sensitive_features) == 1:

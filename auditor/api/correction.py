@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
 from types import MethodType
-from typing import Concatenate, Generic, ParamSpec
+from typing import Any, Concatenate, Generic, ParamSpec
 
 import numpy as np
 from msgspec.structs import asdict
@@ -36,11 +38,33 @@ Arguments = ParamSpec("Arguments")
 _ONE_SCORED_ROW = np.ones(1, np.bool_)
 
 
+def _explaining_arguments(fit: Callable[..., Correction]) -> Callable[..., Correction]:
+    """Answer the calls that `audit` and the command line suggest with the one that works."""
+
+    @wraps(fit)
+    def checked(*arguments: Any, **keywords: Any) -> Correction:
+        try:
+            inspect.signature(fit).bind(*arguments, **keywords)
+        except TypeError as error:
+            if misplaced := [name for name in keywords if name in Tuning.__struct_fields__]:
+                settings = ", ".join(f"{name}=..." for name in misplaced)
+                advice = f"Settings belong to the correction: Correction({settings}).fit(...)."
+            else:
+                advice = (
+                    "It takes the columns themselves, not a table and names: "
+                    'fit(data["score"], data[["sex"]], sample_weight=..., ids=...).'
+                )
+            raise InputError(f"Correction.fit: {error}. {advice}") from None
+        return fit(*arguments, **keywords)
+
+    return checked
+
+
 class _AlsoOnClass(Generic[Arguments]):
     """A method that, called on the class, works on a new instance with the defaults."""
 
     def __init__(self, method: Callable[Concatenate[Correction, Arguments], Correction]) -> None:
-        self._method = method
+        self._method = _explaining_arguments(method)
 
     def __get__(
         self, instance: Correction | None, owner: type[Correction]
@@ -80,7 +104,7 @@ class Correction:
         `Correction.fit(...)` is short for `Correction().fit(...)`. Several columns of
         `sensitive_features` give their intersection. Warns of small groups and wild scores.
         """
-        features, named = arrays.feature_columns(sensitive_features)
+        features, named = arrays.feature_columns(sensitive_features, arrays.row_count(y_pred))
         columns = arrays.read_arrays(y_pred, features, sample_weight=sample_weight, ids=ids)
         if columns.persons is not None:
             traits = [columns.weights, *(factor.codes for factor in columns.attributes)]
@@ -132,8 +156,10 @@ class Correction:
     ) -> Applied:
         """`apply`, with counts of the rows left unchanged, out of range, clipped or reversed."""
         fitted, tuning = self._fitted, self._overruled(alpha=alpha, unseen=unseen)
-        features, _ = arrays.feature_columns(sensitive_features)
+        rows = arrays.as_rows(y_pred, sensitive_features, len(fitted.groups[0].parts))
+        features, _ = arrays.feature_columns(rows, arrays.row_count(y_pred))
         specs = matched_specs(fitted, list(features))
+        arrays.check_names(fitted.columns.groups, list(features))
         specs = tuple(
             spec if spec not in features and split_spec(spec)[1] else f"{spec}:each"
             for spec in specs
@@ -152,6 +178,7 @@ class Correction:
             return None
         if ids is not None and arrays.only_value(ids) is None:
             return None
+        features = arrays.as_rows(score, features, len(fitted.groups[0].parts))
         names = arrays.only_names(features, fitted.columns.groups)
         group = fitted.find([names], "keep")[0] if names else None
         if group is None:

@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 
 from auditor.analysis.result import Attribute, AuditResult
 from auditor.analysis.storage import load_report, to_json
+from auditor.api.correction import Correction
 from auditor.data.sources import PathName, Source
 from auditor.errors import InputError
 from auditor.files import replacing
@@ -127,4 +128,9 @@ def audit(data: Source, groups: str | Sequence[str] = (), **settings: Any) -> Re
     The settings are the flags of `audit report`, with underscores, and `groups` for `--group`.
     Raises `InputError` if the data or the settings cannot be audited as they are.
     """
+    if isinstance(settings.get("using"), Correction):
+        raise InputError(
+            "using takes a file, whose digest the report records. Save the correction first with "
+            'correction.save("correction.json"), then pass using="correction.json".'
+        )
     return Report(**asdict(run_audit(data, parse_options(Settings, settings | {"groups": groups}))))

@@ -21,4 +21,6 @@ def test_examples_run(page, tmp_path, monkeypatch):
     text, names = page.read_text("utf-8"), {}
     for block in BLOCK.finditer(text):
         lines_above = "\n" * text.count("\n", 0, block.start(1))
-        exec(compile(lines_above + block[1], page, "exec"), names)
+        code = compile(lines_above + block[1], page, "exec")
+        if "from airflow" not in block[1]:  # not a dependency, so only its syntax is checked
+            exec(code, names)

@@ -8,14 +8,14 @@ from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 from auditor import InputError, dp_distance
-from auditor.integrations.sklearn import FairRegressor
+from auditor.integrations.sklearn import FairRegressor, fair_scorer
 
 
 def people(seed, rows=4000):
@@ -52,11 +52,52 @@ def test_sensitive_columns_serve_any_scorer():
     frame = pd.DataFrame(X, columns=["a", "b"]).assign(sex=sex)
     encode = make_column_transformer((OneHotEncoder(), ["sex"]), remainder="passthrough")
     model = FairRegressor(
-        make_pipeline(encode, LinearRegression()), sensitive_columns=["sex"], random_state=0
+        make_pipeline(encode, LinearRegression()),
+        sensitive_columns=["sex"],
+        withhold_sensitive=False,
+        random_state=0,
     )
     errors = -cross_val_score(model, frame, y, scoring="neg_mean_squared_error")
     # The noise, plus the square of half the gap between the means.
     assert errors.mean() == pytest.approx((9 + 0.04) / 2 + 1, abs=0.4)
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_fair_scorer_lets_a_search_use_any_metric(piped):
+    X, y, sex = people(0)
+    model = FairRegressor(Ridge(), random_state=0)
+    key = "fairregressor__" * piped + "estimator__alpha"
+    search = GridSearchCV(
+        make_pipeline(StandardScaler(), model) if piped else model,
+        {key: [1e9, 1]},
+        scoring=fair_scorer("neg_mean_squared_error"),
+        error_score="raise",
+    )
+    with sklearn.config_context(enable_metadata_routing=True):
+        search.fit(X, y, sensitive_features=sex)
+        assert search.best_params_ == {key: 1}
+        assert -search.best_score_ == pytest.approx((9 + 0.04) / 2 + 1, abs=0.4)
+        with pytest.raises(InputError, match="scoring=fair_scorer"):
+            search.set_params(scoring="neg_mean_squared_error").fit(X, y, sensitive_features=sex)
+
+
+def test_sensitive_columns_are_withheld_from_the_model():
+    X, y, sex = people(0)
+    frame = pd.DataFrame({"a": X[:, 0], "sex": sex, "b": X[:, 1]})
+    expected = FairRegressor(Ridge(), random_state=0).fit(X, y, [sex]).predict(X, sex)
+    for table, column in [(frame.to_numpy(), -2), (frame.to_numpy().tolist(), [1]), (frame, "sex")]:
+        model = FairRegressor(Ridge(), sensitive_columns=column, random_state=0).fit(table, y)
+        assert model.predict(table) == pytest.approx(expected)
+        assert (model.n_features_in_, model.estimator_.n_features_in_) == (3, 2)
+    assert list(model.feature_names_in_) == ["a", "sex", "b"]
+
+
+@pytest.mark.parametrize("trained_on", [2, 3])
+def test_a_frozen_model_gets_the_columns_that_it_was_trained_on(trained_on):
+    X, y, sex = people(0)
+    X = np.column_stack([X, sex == "m"])
+    frozen = FrozenEstimator(Ridge().fit(X[:, :trained_on], y))
+    assert dp_distance(FairRegressor(frozen, sensitive_columns=2).fit(X, y).predict(X), sex) < 0.01
 
 
 def test_frozen_model_calibrates_on_every_row():
@@ -81,5 +122,7 @@ def test_misuse_is_explained():
         FairRegressor(LinearRegression()).fit(X, y)
     with pytest.raises(InputError, match="must be a regressor"):
         FairRegressor(LogisticRegression()).fit(X, y > 0, sex)
+    with pytest.raises(InputError, match="different order"):
+        FairRegressor(LinearRegression()).fit(pd.DataFrame(X), y, pd.Series(sex).sort_values())
     with pytest.raises(NotFittedError):
         FairRegressor(LinearRegression()).predict(X, sex)
