@@ -27,9 +27,9 @@ class Trend(Struct, frozen=True, kw_only=True):
 def finding(trend: Trend) -> Markup:
     """The chart's caption, as HTML."""
     *earlier, last = trend.points
-    now = f"The DP distance is {fixed(last.dp.value)} on {_day(last)}"
+    now = f"The DP distance is {fixed(last.dp.value)} on {_day(last, ',')}"
     if not earlier:
-        return Markup(f"{now}, the first audit of this series.")
+        return Markup(f"{now} the first audit of this series.")
     if last.same_input:
         change = "from the same input" + " with other settings" * last.settings_changed
     elif last.settings_changed:
@@ -37,11 +37,11 @@ def finding(trend: Trend) -> Markup:
     else:
         change = "a change " + ("beyond" if last.beyond_chance else "within") + " chance"
     return Markup(
-        f"{now}, after {fixed(earlier[-1].dp.value)} on {_day(earlier[-1])}, {change} "
-        f"({counted(len(trend.points), 'audit')} since {_day(earlier[0])})."
+        f"{now} after {fixed(earlier[-1].dp.value)} on {_day(earlier[-1], ',')} {change} "
+        f"({counted(len(trend.points), 'audit')} since {_day(earlier[0], ').')}"
     )
 
 
-def _day(point: TrendPoint) -> str:
+def _day(point: TrendPoint, punctuation: str) -> str:
     """A line must not break at a date's hyphens."""
-    return f'<span class="whole">{point.date}</span>'
+    return f'<span class="whole">{point.date}{punctuation}</span>'
