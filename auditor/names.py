@@ -14,14 +14,14 @@ _INVISIBLE = re.compile(
 _FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 
 
-def printable(text: str) -> str:
+def one_line(text: str) -> str:
     """The text on one line, with single spaces and composed accents, and safe in a terminal."""
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def tidy_name(text: str) -> str:
     """The name as it is shown: single spaces, composed accents, and `1.0` as `1`."""
-    name = printable(text)
+    name = one_line(text)
     whole = _WHOLE_NUMBER.fullmatch(name)
     return whole[1] if whole else name
 

@@ -58,12 +58,19 @@ def choose_cutoff(scores: Distribution, threshold: float | None) -> Cutoff:
             )
         source, value, inclusive = "decisions", 1.0, True
     elif threshold is not None:
-        source, value, inclusive = "threshold", threshold, True
+        source, value, inclusive = "threshold", _as_stored(threshold, scores), True
     else:
         source, value = "median", scores.median()
         inclusive = bool(value == scores.values[-1])
     share_high = _share_high(scores, value, inclusive)
     return Cutoff(value=value, source=source, inclusive=inclusive, share_high=share_high)
+
+
+def _as_stored(threshold: float, scores: Distribution) -> float:
+    """As a 32-bit float, 0.7 is 0.69999999, and scores stored so must still reach it."""
+    narrow = float(np.float32(threshold)) if abs(threshold) < 1e38 else threshold
+    stored = narrow < threshold and scores.count_to(narrow) > scores.count_to(narrow, "left")
+    return narrow if narrow and stored else threshold
 
 
 def _share_high(scores: Distribution, value: float, inclusive: bool) -> float:

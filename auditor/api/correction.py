@@ -18,7 +18,7 @@ from msgspec.structs import asdict
 from auditor.api import arrays
 from auditor.api.arrays import Values
 from auditor.arrays import Floats, Keys
-from auditor.correction.fitted import Columns, FittedCorrection
+from auditor.correction.fitted import ColumnNames, FittedCorrection
 from auditor.correction.notes import calibration_notes
 from auditor.correction.options import Tuning
 from auditor.correction.rows import Applied, Rng, apply_rows, draw_keys, fit_rows, tuned
@@ -113,7 +113,7 @@ class Correction:
             factor.specs[0] if len(factor.groups) > MOST_UNBANDED else factor.columns[0]
             for factor in columns.attributes
         )
-        names = Columns(arrays.name_of(y_pred), specs if named else (), arrays.name_of(ids))
+        names = ColumnNames(arrays.name_of(y_pred), specs if named else (), arrays.name_of(ids))
         self._state = replace(tuned(fit_rows(columns), self._tuning), columns=names)
         for note in calibration_notes(self._state):
             warnings.warn(note, stacklevel=2)

@@ -46,7 +46,7 @@ class Corrected(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnNames:
     """The columns that a correction was fitted on, and looks for in new data."""
 
     prediction: str | None = None
@@ -58,7 +58,7 @@ class Columns:
 class FittedCorrection:
     groups: tuple[FittedGroup, ...]
     bounds: Bounds
-    columns: Columns = Columns()
+    columns: ColumnNames = ColumnNames()
     alpha: float = 1.0
     ties: Ties = "draw"
     seed: int = 0  # keys the draws of rows that have an id

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
-from auditor.correction.fitted import Columns, FittedCorrection, FittedGroup
+from auditor.correction.fitted import ColumnNames, FittedCorrection, FittedGroup
 from auditor.correction.options import AlphaOption
 from auditor.files import read_versioned, replacing
 from auditor.names import name_key
@@ -43,7 +43,7 @@ class _Group(Struct, forbid_unknown_fields=True):
 class _File(Struct, forbid_unknown_fields=True):
     format: Literal["barycenter-correction"]
     schema_version: Annotated[int, Meta(ge=1)]
-    columns: Columns
+    columns: ColumnNames
     alpha: AlphaOption
     ties: Ties
     seed: SeedOption

@@ -10,8 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from auditor.arrays import Floats
-from auditor.correction import fitted
-from auditor.correction.fitted import FittedCorrection
+from auditor.correction.fitted import ColumnNames, FittedCorrection
 from auditor.correction.options import CorrectOptions
 from auditor.correction.rows import Applied, Rng, apply_rows, fit_rows, tuned
 from auditor.correction.specs import check_width, matched_specs
@@ -19,7 +18,7 @@ from auditor.correction.storage import load_correction
 from auditor.data.columns import Columns
 from auditor.data.inputs import Cells, Input
 from auditor.errors import AuditError, InputError
-from auditor.names import printable
+from auditor.names import one_line
 from auditor.options import parse_options
 
 
@@ -44,7 +43,7 @@ def resolve_options(given: Mapping[str, object]) -> tuple[CorrectOptions, Fitted
 
 
 def fit_table(opened: Input, columns: Columns, options: CorrectOptions) -> FittedCorrection:
-    names = fitted.Columns(
+    names = ColumnNames(
         prediction=opened.roles.prediction,
         groups=tuple(factor.specs[0] for factor in columns.attributes),
         id=opened.roles.id or options.id,
@@ -58,7 +57,7 @@ def correct_table(
     """`rng` serves rows without an id, so each part of a larger input needs its own."""
     check_width(correction, [factor.specs[0] for factor in columns.attributes])
     name = options.out_column
-    if printable(name).casefold() in map(str.casefold, opened.tables[0].names):
+    if one_line(name).casefold() in map(str.casefold, opened.tables[0].names):
         raise InputError(
             f"There is already a column {name!r} in {opened.name}. "
             "Give the new one another name with --out-column."

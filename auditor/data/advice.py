@@ -10,7 +10,7 @@ from auditor.data.numbers import is_missing, looks_numeric
 from auditor.data.options import ColumnOptions
 from auditor.data.table import Table
 from auditor.data.vocabulary import column_key
-from auditor.names import listing, name_key, printable
+from auditor.names import listing, name_key, one_line
 from auditor.options import declared, trait
 
 _SPLIT_NAMES = {"split", "set", "fold", "partition"}
@@ -92,4 +92,4 @@ def _flags(options: ColumnOptions) -> Iterator[str]:
         elif value != field.default:
             values = value if isinstance(value, tuple) else [value]
             for item in [",".join(values)] if trait(meta, "commas") else values:
-                yield from (flag, "tab" if item == "\t" else printable(str(item)) or str(item))
+                yield from (flag, "tab" if item == "\t" else one_line(str(item)) or str(item))

@@ -8,7 +8,7 @@ from auditor.data.numbers import looks_numeric
 from auditor.data.options import ColumnOptions
 from auditor.data.vocabulary import column_key, is_usual
 from auditor.errors import InputError, did_you_mean
-from auditor.names import listing, printable
+from auditor.names import listing, one_line
 
 HEAD_ROWS = 200  # enough to see the layout, and to suggest columns
 _MOST_TITLE_ROWS = 60
@@ -68,7 +68,7 @@ def layout_notes(skipped: int, footer: bool) -> list[str]:
 
 def matching(typed: str, names: Sequence[str]) -> list[int]:
     """The places of the columns that a name can mean: as typed, or else spelled loosely."""
-    name, key = printable(typed), column_key(typed)
+    name, key = one_line(typed), column_key(typed)
     return (
         [place for place, other in enumerate(names) if other == name]
         or [place for place, other in enumerate(names) if other.casefold() == name.casefold()]

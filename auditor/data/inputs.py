@@ -19,7 +19,7 @@ from auditor.data.sources import File, Source, explaining, find_files, path_name
 from auditor.data.table import Dialect, Table, Use
 from auditor.data.typed import open_frame
 from auditor.errors import InputError
-from auditor.names import printable
+from auditor.names import one_line
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class Input:
 
 
 def _as_argument(path: str) -> str:
-    shown = path if path.isprintable() else printable(path)
+    shown = path if path.isprintable() else one_line(path)
     return f"./{shown}" if shown.startswith("-") and shown != "-" else shown
 
 

@@ -14,7 +14,7 @@ from auditor.data.record import InputRecord, LeftOut
 from auditor.data.sample import UNKNOWN, Factor, Sample
 from auditor.data.sources import Source, digest_of, sha256_of
 from auditor.errors import InputError
-from auditor.names import printable
+from auditor.names import one_line
 
 __all__ = ["Source", "load_sample", "sha256_of"]
 
@@ -60,7 +60,7 @@ def sample_of(opened: Input, columns: Columns, sha256: str | None) -> Sample:
             f"{roles.split!r}. --split needs such rows to fit the correction, and others to audit."
         )
     record = InputRecord(
-        files=[printable(file.path.name) if file.path else file.name for file in opened.files],
+        files=[one_line(file.path.name) if file.path else file.name for file in opened.files],
         sha256=sha256,
         rows_read=rows_used + columns.count(~usable),
         rows_used=rows_used,

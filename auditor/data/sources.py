@@ -18,7 +18,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from auditor.errors import InputError, did_you_mean
-from auditor.names import printable
+from auditor.names import one_line
 
 STDIN = "-"
 XZ_MAGIC = b"\xfd7zXZ\0"
@@ -116,7 +116,7 @@ def explaining(name: str) -> Iterator[None]:
         raise
     except (OSError, pa.ArrowException, zipfile.BadZipFile, lzma.LZMAError, zlib.error) as error:
         number = getattr(error, "errno", None)
-        reason = os.strerror(number) if number else printable(str(error))[:200]
+        reason = os.strerror(number) if number else one_line(str(error))[:200]
         raise InputError(f"Cannot read {name}: {reason.rstrip('.')}.") from None
 
 
@@ -133,7 +133,7 @@ def find_files(names: Sequence[str]) -> list[File]:
     """The files that the names stand for, each once. Standard input is consumed."""
     files: dict[object, File] = {}
     for name in names:
-        with explaining(printable(name)):
+        with explaining(one_line(name)):
             if name == STDIN:
                 files.setdefault(STDIN, File("standard input", held=sys.stdin.buffer.read()))
                 continue
@@ -141,7 +141,7 @@ def find_files(names: Sequence[str]) -> list[File]:
                 held = None if path.is_file() else path.read_bytes()  # a pipe
                 alone = len(names) == 1 and path == Path(name).expanduser()
                 partition = {} if alone else _partition(path)
-                file = File(printable(str(path)), path, held, partition=partition)
+                file = File(one_line(str(path)), path, held, partition=partition)
                 files.setdefault(path.resolve(), file)
     if not files:
         raise InputError("No file was given.")

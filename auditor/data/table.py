@@ -8,7 +8,7 @@ from enum import Enum
 import pyarrow as pa
 
 from auditor.data.numbers import Notation, has_decimal_commas, has_thousands_points
-from auditor.names import printable
+from auditor.names import one_line
 
 
 class Use(Enum):
@@ -51,7 +51,7 @@ class Table(ABC):
     def __init__(self, source: str, header: Sequence[str], notes: Sequence[str] = ()) -> None:
         self.source = source  # what messages call it
         self.header = list(header)  # as typed
-        self.names = [printable(name) for name in header]
+        self.names = [one_line(name) for name in header]
         self.notes = list(notes)
 
     @abstractmethod

@@ -162,3 +162,10 @@ def test_local_law_144_does_not_count_one_applicant_twice():
     groups = {"sex": list("ffmm"), "race": list("abab")}
     with pytest.raises(InputError, match="one row for each applicant"):
         audit([1, 0, 1, 0], groups, ids=[1, 1, 2, 3], standard="nyc-ll144")
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_a_score_at_the_threshold_reaches_it_in_either_precision(kind):
+    scores = np.array([0.6, 0.7, 0.7, 0.8], dtype=kind)
+    attribute = audit(scores, list("aabb"), threshold=0.7).attributes[0]
+    assert [group.rate_high for group in attribute.groups] == [0.5, 1]

@@ -142,7 +142,7 @@ def test_intersections_are_matched_by_name_then_order(frame):
     correction = Correction(alpha=0.5).fit([0, 4, 8, 12], frame({"p": first, "q": second}))
     for features in (
         frame({"other": list("wxyz"), "q": second, "p": first}),
-        frame({"renamed": second, "P": first}),
+        frame({"q": second, "P": first}),
         np.column_stack([first, second]).astype(float),
         list(zip(first, second, strict=True)),
     ):
