@@ -6,7 +6,7 @@ from itertools import islice, product
 from auditor.analysis.context import Context
 from auditor.analysis.control import within_strata
 from auditor.analysis.curves import charted, curves_of
-from auditor.analysis.disparity import Compared, Pairs, labels_of, scores_of
+from auditor.analysis.disparity import Compared, Pairs, labels_of, scores_of, two_gaps
 from auditor.analysis.groups import describe_groups, smd_reference
 from auditor.analysis.held_out.assess import assess_correction
 from auditor.analysis.held_out.trials import NoCorrection
@@ -83,13 +83,8 @@ def _label_disparity(
 ) -> tuple[Gap | None, Gap | None, Curves | None]:
     """The labels' widest gap, their gap between the first two of `leading`, and their curves."""
     labels = labels_of(groups)
-    if len(labels) < 2:
-        return None, None, _curves(labels, leading, [])
-    pairs = Pairs(labels, context)
-    widest, lead = pairs.widest(), pairs.between(leading[:2])
-    gaps = {pair: pairs.gap(pair) for pair in {widest, lead} if pair is not None}
-    lead_gap = None if lead is None else gaps[lead]
-    return gaps[widest], lead_gap, _curves(labels, leading, [(lead_gap or gaps[widest]).at])
+    widest, lead = two_gaps(labels, leading[:2], context)
+    return widest, lead, _curves(labels, leading, [gap.at for gap in (lead, widest) if gap][:1])
 
 
 def _curves(

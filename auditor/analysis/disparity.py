@@ -1,7 +1,8 @@
 """The DP distance between every two groups, with its interval."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from auditor.analysis.result import Gap
 from auditor.analysis.rows import GroupRows, pick
 from auditor.arrays import Floats, Ints, Mask
 from auditor.parallel import map_large
-from auditor.stats.distances import cdf_excess, wasserstein
+from auditor.stats.distances import cdf_excess, wasserstein, widest_gap
 from auditor.stats.distribution import Distribution
 from auditor.stats.intervals import critical_value, rate_difference_margins, shared_level
 
@@ -55,10 +56,16 @@ class Pairs:
     """Every pair of groups, as arrays with one entry a pair."""
 
     def __init__(
-        self, groups: Sequence[Compared], context: Context, *, proportions: bool = False
+        self,
+        groups: Sequence[Compared],
+        context: Context,
+        *,
+        proportions: bool = False,
+        chosen_from: int | None = None,
     ) -> None:
+        """`chosen_from` is the number of groups that share the chance, if these are only some."""
         self.groups = groups
-        self.level = shared_level(context.attributes, len(groups))
+        self.level = shared_level(context.attributes, chosen_from or len(groups))
         excess = cdf_excess([group.values for group in groups])
         first, second = np.triu_indices(len(groups), k=1)
         first_is_lower = excess.height[first, second] >= excess.height[second, first]
@@ -91,11 +98,6 @@ class Pairs:
         eligible = self.flagged | self.of_headline_size
         return np.lexsort((self.chance - self.dp, ~eligible, ~self.flagged))
 
-    def between(self, names: Collection[str]) -> int | None:
-        named = np.array([group.name in names for group in self.groups])
-        found = np.flatnonzero(named[self.lower] & named[self.higher])
-        return int(found[0]) if len(found) else None
-
     def members(self, pair: int) -> list[int]:
         return [int(self.higher[pair]), int(self.lower[pair])]
 
@@ -118,3 +120,20 @@ class Pairs:
             flagged=bool(self.flagged[pair]),
             cleared=bool(self.cleared[pair]),
         )
+
+
+def two_gaps(
+    groups: Sequence[Compared], named: Sequence[str], context: Context
+) -> tuple[Gap | None, Gap | None]:
+    """The headline gap and that between two named groups, without measuring every pair."""
+
+    def gap(pair: Sequence[Compared]) -> Gap | None:
+        return Pairs(pair, context, chosen_from=len(groups)).gap(0) if len(pair) == 2 else None
+
+    between_named = gap([group for group in groups if group.name in named])
+    large = list(compress(groups, context.headline_size([group.rows for group in groups])))
+    if len(large) > 2:
+        widest = widest_gap([group.values for group in large])
+        large = [large[member] for member in sorted((widest.lower, widest.higher))]
+    same = {group.name for group in large} == set(named)
+    return between_named if same else gap(large), between_named

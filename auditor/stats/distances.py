@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from auditor.arrays import Floats, Ints, Mask
-from auditor.stats.distribution import Distribution
+from auditor.parallel import map_large
+from auditor.stats.distribution import SHARE_TOLERANCE, Distribution
 
 # So that 0.4 − 0.3 is not taken to exceed a limit of 0.1.
 _DECIMALS = 12
+_GRID_POINTS = 1_024
+_STEPS_A_PAIR = 300  # about how many rows the search visits
 
 
 class Excess(NamedTuple):
@@ -30,18 +33,31 @@ class WidestGap(NamedTuple):
 
 def widest_gap(groups: Sequence[Distribution]) -> WidestGap:
     """The largest Kolmogorov-Smirnov distance between two of the groups."""
-    height, at = cdf_excess(groups, widest_only=True)
+    members = _contenders(groups)
+    height, at = cdf_excess([groups[member] for member in members])
     np.fill_diagonal(height, -1)
-    lower, higher = divmod(int(height.argmax()), len(groups))
-    return WidestGap(float(height[lower, higher]), float(at[lower, higher]), lower, higher)
+    pair = divmod(int(height.argmax()), len(members))
+    return WidestGap(float(height[pair]), float(at[pair]), members[pair[0]], members[pair[1]])
 
 
-def cdf_excess(groups: Sequence[Distribution], *, widest_only: bool = False) -> Excess:
+def _contenders(groups: Sequence[Distribution]) -> list[int]:
+    """The groups that could be in the widest pair, judged by their CDFs on a shared grid."""
+    each = -(-_GRID_POINTS // len(groups))
+    levels = ((np.arange(each * len(groups)) + 0.5) / (each * len(groups))).reshape(each, -1).T
+    grid = np.unique([group.quantile(own) for group, own in zip(groups, levels, strict=True)])
+    # From one point up to the next, each CDF stays between these two.
+    least = np.array([np.append(0, group.cdf(grid)) for group in groups])
+    most = np.array([np.append(group.cdf(grid, "left"), 1) for group in groups])
+    reached = np.ptp(least, axis=0).max() - SHARE_TOLERANCE
+    possible = np.maximum(most - least.min(axis=0), most.max(axis=0) - least).max(axis=1)
+    return [int(member) for member in np.flatnonzero(possible >= reached)]
+
+
+def cdf_excess(groups: Sequence[Distribution]) -> Excess:
     """The one-sided Kolmogorov-Smirnov distance of every ordered pair.
 
     Over a block of a's rows, F_a − F_b is at most F_a at its end less F_b at its start. Only
     blocks that could beat the best so far are split further, so most rows are never visited.
-    With `widest_only`, just the largest entry is exact.
     """
     sizes = np.array([len(group) for group in groups])
     starts = sizes.cumsum() - sizes
@@ -55,9 +71,9 @@ def cdf_excess(groups: Sequence[Distribution], *, widest_only: bool = False) -> 
 
     height = np.zeros((len(groups), len(groups)))
     at = np.full_like(height, np.nan)
-    widest = 0.0
-    for other, reference in enumerate(groups):
-        best = height[:, other]
+
+    def search(other: int) -> None:
+        reference, best = groups[other], height[:, other]
         owner: Ints = np.delete(np.arange(len(groups)), other)
         first: Ints = starts[owner]
         stop: Ints = first + sizes[owner]
@@ -70,12 +86,13 @@ def cdf_excess(groups: Sequence[Distribution], *, widest_only: bool = False) -> 
             np.maximum.at(best, owner, reached)
             record = reached == best[owner]
             at[owner[record], other] = values[first[record]]
-            widest = max(widest, best.max())
-            to_beat = widest if widest_only else best[owner]
-            promising = (share_through(stop - 1, owner) - beneath > to_beat) & (stop - first > 1)
+            promising = share_through(stop - 1, owner) - beneath > best[owner]
+            promising &= stop - first > 1
             first, stop, owner = first[promising] + 1, stop[promising], owner[promising]
-    height = height.round(_DECIMALS)
-    return Excess(height, np.where(height > 0, at, np.nan))
+
+    map_large(search, range(len(groups)), _STEPS_A_PAIR * len(groups) ** 2)
+    rounded = height.round(_DECIMALS)
+    return Excess(rounded, np.where(rounded > 0, at, np.nan))
 
 
 def widest_gap_by_row(groups: Sequence[tuple[Floats, Floats | None]]) -> Floats:
