@@ -1,5 +1,6 @@
 """audit report"""
 
+import shlex
 from pathlib import Path
 from threading import Thread
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ import typer
 
 from auditor.cli.console import progress
 from auditor.cli.flags import supplied, with_flags
-from auditor.errors import VERDICT_EXIT_CODES
+from auditor.errors import VERDICT_EXIT_CODES, InputError
 from auditor.options import parse_options
 from auditor.settings import Settings, read_toml, with_paths_from
 
@@ -37,6 +38,7 @@ def report(
     **given: Any,
 ) -> None:
     """Audit predictions, and write the report as HTML, PDF and JSON."""
+    from auditor.data.advice import ChoiceError
     from auditor.pipeline import run_audit
     from auditor.report.terminal import printable, summary
     from auditor.report.write import preload, write_report
@@ -45,7 +47,12 @@ def report(
     settings = parse_options(Settings, configured | supplied(given))
     Thread(target=preload, args=[settings.format], daemon=True).start()
     with progress() as stage:
-        result = run_audit("-" if files == ["-"] else files, settings, stage)
+        try:
+            result = run_audit("-" if files == ["-"] else files, settings, stage)
+        except ChoiceError as error:
+            own = ["--config", str(config)] if config else []
+            own += (["--out", str(out)] if out else []) + ["--gate"] * gate
+            raise InputError(f"{error} {shlex.join(own)}".rstrip()) from None
         stage("Writing the report")
         try:
             paths = write_report(result, out or _default_folder(files[0]))

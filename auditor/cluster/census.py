@@ -15,6 +15,7 @@ from auditor.cluster.parts import Part, divide, locator
 from auditor.data.buffers import Coded, is_number, text_array
 from auditor.data.clean import blaming, clean_piece
 from auditor.data.columns import strangers_note, usable_counts
+from auditor.data.findings import Findings
 from auditor.data.groups import Grouping, group_spellings
 from auditor.data.inputs import Input
 from auditor.data.numbers import witnesses_of
@@ -29,10 +30,9 @@ _MOST_SPELLINGS = 200_000
 class Tally:
     """What one part holds, in figures."""
 
-    rows: int
+    found: Findings
     scored: int
     strangers: int
-    found_positive: bool
     short_rows: ShortRows | None
     fingerprint: int
 
@@ -61,9 +61,9 @@ def take_census(cluster: Cluster, opened: Input, *, quartiles: bool = True) -> C
             parts = [_beside(part, witnesses) if part.file == file else part for part in parts]
         tallies, spellings = _count(cluster, parts, set(sizes))
     counted = [(part, tally) for part, tally in zip(parts, tallies, strict=True) if tally]
-    opened.check_totals(
-        sum(tally.rows for _, tally in counted), any(tally.found_positive for _, tally in counted)
-    )
+    recodings = opened.settle([tally.found for _, tally in counted])
+    for part, _ in counted:
+        part.opened.positive_score = opened.positive_score
     groupings, listed, banded = [], [], {}
     for spec in opened.roles.factors:
         texts, rows = list(spellings[spec.column]), np.array([*spellings[spec.column].values()])
@@ -73,13 +73,13 @@ def take_census(cluster: Cluster, opened: Input, *, quartiles: bool = True) -> C
             texts = banded[spec.column] = witnesses_of(text_array(texts))
         groupings.append(grouping)
         listed.append(texts)
-    notes = [*opened.notes, *_short_row_notes(counted), *opened.roles.notes]
+    notes = [*opened.notes, *_short_row_notes(counted), *opened.roles.notes, *recodings]
     notes += [note for grouping in groupings for note in grouping.notes]
     if strangers := sum(tally.strangers for _, tally in counted):
         notes.append(strangers_note(opened.roles.id, strangers))
     return Census(
-        parts=[_beside(part, banded) for part, tally in counted if tally.rows],
-        tallies=[tally for _, tally in counted if tally.rows],
+        parts=[_beside(part, banded) for part, tally in counted if tally.found.rows],
+        tallies=[tally for _, tally in counted if tally.found.rows],
         groupings=groupings,
         spellings=listed,
         notes=list(dict.fromkeys(notes)),
@@ -126,10 +126,9 @@ def _tally(settled: set[int], part: Part) -> tuple[Tally | None, Spellings]:
             for text, count in rows:  # a null and an empty cell are both spelt ''
                 spellings[spec.column][text] += int(count)
     tally = Tally(
-        rows=len(scores),
+        found=piece.found,
         scored=int(np.count_nonzero(~np.isnan(scores))),
         strangers=0 if piece.persons is None else int(np.count_nonzero(piece.persons == NO_ID)),
-        found_positive=piece.found_positive,
         short_rows=table.short_rows(),
         fingerprint=zlib.crc32(scores.data),
     )

@@ -75,16 +75,21 @@ def connected(address: str) -> Iterator[Cluster]:
 def _local_cluster(dask: Any) -> Any:
     """Threads suffice, as Arrow and NumPy release the lock. Unlike processes, they cannot be
     orphaned, and need no `__main__` guard in a calling script."""
-    return dask.LocalCluster(
-        processes=False,
-        n_workers=1,
-        threads_per_worker=min(os.cpu_count() or 1, _MOST_LOCAL_THREADS),
-        memory_limit=0,  # or it would count the caller's memory, and pause for good
-        host="127.0.0.1",
-        protocol="tcp://",
-        scheduler_port=0,
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
+
+    def without_http(node: type) -> type:
+        """Dask serves its status pages on a port even when the dashboard is off."""
+        return type(node.__name__, (node,), {"start_http_server": lambda *_, **__: None})
+
+    # It only labels addresses, and Dask would find it by looking for a route to the internet.
+    dask.comm.inproc.global_manager._ip = dask.comm.inproc.global_manager._ip or "127.0.0.1"
+    shared = {"protocol": "inproc://", "dashboard": False}
+    worker = {
+        "nthreads": min(os.cpu_count() or 1, _MOST_LOCAL_THREADS),
+        "memory_limit": 0,  # or it would count the caller's memory, and pause for good
+    }
+    return dask.SpecCluster(
+        scheduler={"cls": without_http(dask.Scheduler), "options": shared},
+        workers={0: {"cls": without_http(dask.Worker), "options": shared | worker}},
         silence_logs=logging.CRITICAL,
     )
 

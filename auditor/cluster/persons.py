@@ -19,7 +19,7 @@ _BUCKET_KEYS = 16_000_000
 
 def check_one_row_each(cluster: Cluster, census: Census, roles: Roles) -> None:
     """Equal keys meet in one bucket, so no worker holds them all."""
-    buckets = sum(tally.rows for tally in census.tallies) // _BUCKET_KEYS + 1
+    buckets = sum(tally.found.rows for tally in census.tallies) // _BUCKET_KEYS + 1
     shares = [
         [cluster.submit(itemgetter(bucket), keys, priority=1) for bucket in range(buckets)]
         for keys in (cluster.submit(partial(_keys, buckets, part)) for part in census.parts)

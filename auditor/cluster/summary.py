@@ -66,7 +66,7 @@ def summarise(cluster: Cluster, census: Census, settings: Settings) -> Summary:
         ],
         threshold=settings.threshold,
         seed=settings.seed,
-        rows=sum(tally.rows for tally in census.tallies),
+        rows=sum(tally.found.rows for tally in census.tallies),
         # The levels' errors add up, and so do those of a pair's two groups.
         least_blocks=math.ceil(2 * levels * WORST_BLOCK / MAX_DP_ERROR),
         summary_rows=SUMMARY_ROWS,
@@ -101,7 +101,7 @@ def _of_part(plan: Plan, part: Part) -> Summary:
     calibrates = calibrating(piece.categories[roles.split]) if roles.split else usable & False
     kinds = [_kinds(scores), *([] if labels is None else [_kinds(labels)])]
     if plan.threshold is not None:
-        kinds.append((scores >= plan.threshold).view(np.int8))
+        kinds.append(_sides(scores, plan.threshold))
     if weights is not None:
         kinds.append(np.isnan(weights).view(np.int8))
     traits = [*codes, calibrates.view(np.int8), usable.view(np.int8), *kinds]
@@ -131,6 +131,15 @@ def _kinds(values: Floats) -> Ints:
     zero, one, blank = (each.view(np.int8) for each in (values == 0, values == 1, np.isnan(values)))
     kinds: Ints = zero + 2 * one + 3 * blank
     return kinds
+
+
+def _sides(scores: Floats, threshold: float) -> Ints:
+    """The analysis may cut at the threshold's 32-bit value, if any score has just that value."""
+    with np.errstate(over="ignore"):
+        narrow = float(np.float32(threshold))
+    sides = (scores >= threshold, scores >= narrow, scores > narrow)
+    counts: Ints = np.sum(sides, axis=0, dtype=np.int8)
+    return counts
 
 
 def _alike(traits: Sequence[Ints]) -> list[Ints]:

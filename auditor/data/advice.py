@@ -10,10 +10,16 @@ from auditor.data.numbers import is_missing, looks_numeric
 from auditor.data.options import ColumnOptions
 from auditor.data.table import Table
 from auditor.data.vocabulary import column_key
+from auditor.errors import InputError
 from auditor.names import listing, name_key, one_line
 from auditor.options import declared, trait
 
 _SPLIT_NAMES = {"split", "set", "fold", "partition"}
+_NEGATIVE_CLASS = {"0", "no", "false", "neg", "negative", "class0"}
+
+
+class ChoiceError(InputError):
+    """Its message ends in a command, to which the caller may add flags of its own."""
 
 
 def unused_split_notes(table: Table, free: list[str]) -> Iterator[str]:
@@ -29,14 +35,14 @@ def _head(table: Table, name: str) -> list[str]:
     return [cell for cell in table.head(table.names.index(name)) if not is_missing(cell)]
 
 
-def missing_role_advice(
+def missing_role_error(
     table: Table,
     options: ColumnOptions,
     command: Sequence[str] | None,
     predictions: list[str],
     has_groups: bool,
     free: list[str],
-) -> str:
+) -> InputError:
     """Say what is missing, list the candidates, and offer a command that uses the likeliest."""
     names = [name for name in table.names if name]
     if len(names) > 1 and sum(map(looks_numeric, names)) * 2 >= len(names):
@@ -44,7 +50,7 @@ def missing_role_advice(
             f"{table.source} seems to have no header. Add a first line that names the columns."
         )
         if not options.prediction and not predictions and not has_groups:
-            return problem
+            return InputError(problem)
     labels = set().union(*vocabulary.label_keys(predictions[0] if predictions else ""))
     heads = {
         name: _head(table, name)
@@ -57,7 +63,7 @@ def missing_role_advice(
         sentences.append(
             f"{table.source} has several possible predictions: {listing(predictions)}."
         )
-        choice["prediction"] = max(predictions, key=lambda name: len(set(_head(table, name))))
+        choice["prediction"] = max(predictions, key=lambda name: _promise(table, name))
     elif not predictions:
         sentences.append(f"No column of {table.source} has a prediction's usual name.")
         # A model's output is usually added last.
@@ -75,12 +81,19 @@ def missing_role_advice(
     if None in choice.values():
         flags = " and ".join(f"--{role.removesuffix('s')}" for role in choice)
         hint = " If that is wrong, give --delimiter." if len(names) == 1 else ""
-        return " ".join([*sentences, f"Its columns are {listing(names, 30)}.{hint} Give {flags}."])
+        sentences.append(f"Its columns are {listing(names, 30)}.{hint} Give {flags}.")
+        return InputError(" ".join(sentences))
     if command is None:
         example = ", ".join(f"{role}={value!r}" for role, value in choice.items())
     else:
         example = shlex.join([*command, *_flags(msgspec.structs.replace(options, **choice))])
-    return " ".join(sentences) + f" Choose, for example:\n  {example}"
+    return ChoiceError(" ".join(sentences) + f" Choose, for example:\n  {example}")
+
+
+def _promise(table: Table, name: str) -> tuple[bool, int]:
+    """Scores before decisions, and never the probability of the negative class."""
+    negative = vocabulary.words(name)[-1] in _NEGATIVE_CLASS
+    return not negative, len(set(_head(table, name)))
 
 
 def _flags(options: ColumnOptions) -> Iterator[str]:

@@ -109,8 +109,25 @@ def as_text(array: pa.Array) -> pa.Array:
     if isinstance(array.type, pa.BaseExtensionType):  # such as UUIDs
         return text_array([cell_text(value) for value in array.to_pylist()])
     if array.type != pa.string():
-        array = array.cast(pa.string())
+        try:
+            array = array.cast(pa.string())
+        except pa.ArrowInvalid:  # bytes, such as a binary id
+            return text_array([_bytes_text(value or b"") for value in array.to_pylist()])
     return array.fill_null(text_array([""])[0]) if array.null_count else array
+
+
+def _bytes_text(value: bytes) -> str:
+    text = value.decode(errors="ignore")
+    return text if text.encode() == value else value.hex()
+
+
+def _spelt(array: pa.Array) -> pa.Array:
+    """As text, without the zeros that a decimal type's scale adds."""
+    texts = as_text(array)
+    if not pa.types.is_decimal(array.type):
+        return texts
+    zeros = r"(\.[0-9]*[1-9])0+$|\.0+$|^(0)E-[0-9]+$"
+    return compute("replace_substring_regex", texts, zeros, r"\1\2")
 
 
 @dataclass(frozen=True)
@@ -124,13 +141,13 @@ class Coded:
     def of(cls, column: pa.ChunkedArray) -> "Coded":
         if pa.types.is_dictionary(column.type) and column.type.value_type != pa.string():
             chunks = [
-                pa.DictionaryArray.from_arrays(chunk.indices, as_text(chunk.dictionary))
+                pa.DictionaryArray.from_arrays(chunk.indices, _spelt(chunk.dictionary))
                 for chunk in column.chunks
             ]
             column = pa.chunked_array(chunks, pa.dictionary(column.type.index_type, pa.string()))
         elif not pa.types.is_dictionary(column.type):
             if not is_number(column.type):
-                column = pa.chunked_array([as_text(chunk) for chunk in column.chunks], pa.string())
+                column = pa.chunked_array([_spelt(chunk) for chunk in column.chunks], pa.string())
             column = column.dictionary_encode()
         chunks = column.unify_dictionaries().chunks
         spellings = as_text(chunks[0].dictionary) if chunks else text_array([])

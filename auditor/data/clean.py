@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from auditor.arrays import Floats, Keys, Mask
 from auditor.data.buffers import Coded, is_number, to_floats
+from auditor.data.findings import Findings
 from auditor.data.numbers import (
     MOST_WORDS,
     BadValueError,
@@ -18,11 +19,12 @@ from auditor.data.numbers import (
     is_missing,
     looks_numeric,
     parse_numbers,
-    parse_words,
+    unit_of,
 )
 from auditor.data.persons import keys_of
 from auditor.data.roles import Roles
 from auditor.data.table import Use
+from auditor.data.words import code_of, parse_words
 from auditor.errors import InputError
 from auditor.names import listing, name_key, tidy_name
 
@@ -38,7 +40,7 @@ class Piece:
     numbers: dict[str, Floats]  # by column; NaN where blank
     categories: dict[str, Coded]
     persons: Keys | None
-    found_positive: bool
+    found: Findings
 
     def usable(self, roles: Roles) -> Mask:
         """The rows that have a score, and a positive weight if there are weights."""
@@ -61,7 +63,7 @@ class Piece:
                 for name in first.categories
             },
             np.concatenate(persons) if persons else None,
-            any(piece.found_positive for piece in pieces),
+            Findings(),
         )
 
 
@@ -99,45 +101,76 @@ def clean_piece(
     witnesses: Mapping[str, Sequence[str]],
 ) -> Piece:
     """Clean the columns that `uses_of` lists. They leave `columns` one by one, to free memory."""
-    numbers, categories, persons, found_positive = {}, {}, None, False
+    numbers, categories, persons, found = {}, {}, None, Findings()
     role_of = {roles.prediction: "prediction", roles.label: "label", roles.weight: "weight"}
     # Categories shrink as they are cleaned, which makes room for copying the numbers.
     for name in sorted(columns, key=lambda name: name in role_of):
         with blaming(name, locate):
             if name in role_of:
-                numbers[name], found = _numbers(
-                    columns.pop(name), role_of[name], notation, positive, witnesses.get(name, ())
+                role, others = role_of[name], witnesses.get(name, ())
+                numbers[name] = _numbers(
+                    columns.pop(name), name, role, notation, positive, others, found
                 )
-                _check_range(numbers[name], role_of[name])
-                found_positive |= found
+                _check_range(numbers[name], role)
             elif name == roles.id:
                 persons = keys_of(columns.pop(name))
             else:
                 categories[name] = Coded.of(columns.pop(name))
         pa.default_memory_pool().release_unused()
-    return Piece(numbers, categories, persons, found_positive)
+    return Piece(numbers, categories, persons, found)
 
 
 def _numbers(
     column: pa.ChunkedArray,
+    name: str,
     role: str,
     notation: Notation,
     positive: str | None,
     witnesses: Sequence[str],
-) -> tuple[Floats, bool]:
-    """The values, and whether `positive` was among them."""
+    found: Findings,
+) -> Floats:
+    """The values. What they show is added to `found`."""
     if is_number(column.type) and (role != "label" or positive is None):
-        return to_floats(column.chunks), False
-    coded = Coded.of(column).beside(witnesses)
-    few = coded.spellings.to_pylist() if len(coded.spellings) <= MOST_WORDS else []
-    if role == "prediction" and any(map(looks_numeric, few)):
-        positive = None  # --positive 2 recodes a label, never a score
+        values, unit = to_floats(column.chunks), ""
+    else:
+        coded = Coded.of(column).beside(witnesses)
+        few = coded.spellings.to_pylist() if len(coded.spellings) <= MOST_WORDS else []
+        # Only all pieces can tell whether a prediction's numbers are scores or the label's codes.
+        word = None if role == "prediction" and any(map(looks_numeric, few)) else positive
+        spelt, unit = _parsed(coded, few, role, notation, word)
+        values = spelt[coded.codes]
+        if word is not None and role != "weight" and few:
+            codes = {code_of(text) for text in few if not is_missing(text)}
+            if name_key(word) in map(name_key, few) or code_of(word) in codes <= {0, 1}:
+                found.recoded.add(name)
+            if role == "label":
+                found.label_codes = codes
+            positive = None
+    if (abs(values[:1000]) > 0).any() or (abs(values) > 0).any():  # zero needs no unit
+        found.units[name] = unit
+    if role == "prediction" and positive is not None:
+        found.score_codes = _first_values(values)
+    return values
+
+
+def _first_values(values: Floats) -> set[float]:
+    """Up to three different values, which is enough to tell if there are two."""
+    seen, left = set[float](), ~np.isnan(values)
+    while len(seen) < 3 and left.any():
+        seen.add(value := float(values[left.argmax()]))
+        left &= values != value
+    return seen
+
+
+def _parsed(
+    coded: Coded, few: list[str], role: str, notation: Notation, positive: str | None
+) -> tuple[Floats, str]:
+    """The value of each spelling, and their unit."""
     try:
-        values = parse_words(few, positive) if few and role != "weight" else None
-        if values is not None:
-            found = positive is not None and name_key(positive) in map(name_key, few)
-            return values[coded.codes], found
-        return parse_numbers(coded.spellings, notation)[coded.codes], False
+        if few and role != "weight" and (values := parse_words(few, positive)) is not None:
+            return values, ""
+        values = parse_numbers(coded.spellings, notation)
+        return values, unit_of(coded.spellings, values)
     except BadValueError as bad:
         advice = _word_advice(few, role) if isinstance(bad, NotANumberError) else ""
         raise BadValueError(coded.first_row(bad.index), bad.value, bad.problem + advice) from None

@@ -41,8 +41,8 @@ def read_columns(opened: Input, *, quartiles: bool = True) -> Columns:
     roles = opened.roles
     pieces = list(opened.pieces())
     ends = np.cumsum([len(piece.numbers[roles.prediction]) for piece in pieces])
-    whole = Piece.joined(pieces)
-    opened.check_totals(int(ends[-1]), whole.found_positive)
+    settled = opened.settle([piece.found for piece in pieces])
+    whole = Piece.joined([opened.recoded(piece) for piece in pieces])
 
     def locate(row: int) -> str:
         index = int(ends.searchsorted(row, side="right"))
@@ -52,7 +52,7 @@ def read_columns(opened: Input, *, quartiles: bool = True) -> Columns:
     scores = whole.numbers[roles.prediction]
     labels, weights = whole.numbers.get(roles.label or ""), whole.numbers.get(roles.weight or "")
     usable = whole.usable(roles)
-    notes = [*opened.notes, *roles.notes]
+    notes = [*opened.notes, *roles.notes, *settled]
     factors = []
     for spec in roles.factors:
         coded = whole.categories.pop(spec.column)

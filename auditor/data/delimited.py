@@ -1,12 +1,10 @@
 """CSV and its relatives. Arrow parses them; a file with uneven rows is first evened out."""
 
 import copy
-import csv
-import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +12,11 @@ import pyarrow.csv
 
 from auditor.arrays import Mask
 from auditor.data.buffers import Coded, compute, from_mask, to_floats, to_mask
-from auditor.data.header import is_blank, layout_notes
-from auditor.data.layout import Layout, decode, encoding_of, records, sniff, surveyed
-from auditor.data.numbers import MISSING, Notation, has_decimal_commas, plain_mark
+from auditor.data.encoding import encoding_notes, is_utf8
+from auditor.data.evening import data_rows, evened
+from auditor.data.header import layout_notes
+from auditor.data.layout import Layout, sniff, surveyed
+from auditor.data.numbers import MISSING, Notation, may_hide_thousands, plain_mark
 from auditor.data.options import ColumnOptions
 from auditor.data.quoting import is_bytewise, stretches, whole_lines
 from auditor.data.sources import File
@@ -26,7 +26,6 @@ from auditor.errors import InputError
 _BLOCK_BYTES = 1 << 20
 _BYTES_A_ROW = 32  # for sizing parts
 _MOST_UNDIVIDED_BYTES = 1 << 26
-_END = "\0end"  # fed to the parser as a last line, which only an open quote can swallow
 _TYPES = {
     Use.NUMBER: pa.string(),
     Use.CATEGORY: pa.dictionary(pa.int32(), pa.string()),
@@ -50,16 +49,17 @@ def parse_rows(
         str(place): pa.float64() if marks.get(place) == decimal else _TYPES[use]
         for place, use in uses.items()
     }
-    is_utf8 = layout.encoding.replace("-", "_").startswith("utf_8")
     table = pyarrow.csv.read_csv(
         stream,
         pyarrow.csv.ReadOptions(
             column_names=[str(place) for place in range(layout.width)],
             skip_rows=skip_lines,
-            encoding="utf8" if is_utf8 else layout.encoding,
+            encoding="utf8" if is_utf8(layout.encoding) else layout.encoding,
         ),
         pyarrow.csv.ParseOptions(
-            delimiter=layout.delimiter, newlines_in_values=layout.sound_quotes
+            delimiter=layout.delimiter,
+            newlines_in_values=layout.sound_quotes,
+            quote_char=layout.quotes != "text" and '"',
         ),
         pyarrow.csv.ConvertOptions(
             column_types=types,
@@ -104,18 +104,18 @@ class DelimitedTable(Table):
     def __init__(self, file: File, options: ColumnOptions) -> None:
         start = file.start(_BLOCK_BYTES)
         layout = sniff(start, len(start) < _BLOCK_BYTES, options, file.name)
-        self.layout = surveyed(layout, file.blocks(_BLOCK_BYTES))
-        self._file, self._options, self._encoding = file, options, layout.encoding
+        self.layout = layout = surveyed(layout, file.blocks(_BLOCK_BYTES), file.name)
+        self._file, self._options = file, options
         self._short_rows: ShortRows | None = None
-        notes = layout_notes(layout.lines_above, self.layout.footer)
+        lines = whole_lines(file.blocks(_BLOCK_BYTES), layout.line_end)
+        notes = encoding_notes(layout.encoding, options.encoding, lines, file.name)
+        notes += layout_notes(layout.lines_above, layout.footer)
         super().__init__(file.name, layout.header, notes)
 
     def head(self, place: int) -> list[str]:
         return [row[place] if place < len(row) else "" for row in self.layout.head]
 
     def trusts_points(self, places: Sequence[int]) -> bool:
-        if self.layout.delimiter == ",":
-            return not any(has_decimal_commas(self.head(place)) for place in places)
         # Excel writes semicolons where the decimal mark is a comma.
         return self.layout.delimiter != ";" and super().trusts_points(places)
 
@@ -123,10 +123,10 @@ class DelimitedTable(Table):
         marks = list(self._marks(range(len(self.header)), Notation(trust_points=False)).values())
         seen = "," if marks.count(",") > marks.count(".") else "."
         decimal = self._options.decimal or seen
-        return Dialect(self.layout.delimiter, self._encoding, self.layout.line_end, decimal)
+        return Dialect(self.layout.delimiter, self.layout.encoding, self.layout.line_end, decimal)
 
     def locate(self, row: int) -> str:
-        line, _ = next(islice(self._rows(), row, None))
+        line, _ = next(islice(data_rows(self._file, self.layout), row, None))
         return f"line {line}"
 
     def short_rows(self) -> ShortRows | None:
@@ -138,8 +138,8 @@ class DelimitedTable(Table):
             return self._read_evened(uses)
         columns = self._read_regular(layout, uses, notation)
         if columns is None and layout.least_rows and is_bytewise(layout.encoding):
-            blocks = self._file.blocks(_BLOCK_BYTES)
-            if stretches(blocks, layout.delimiter, layout.line_end)[1]:
+            found, are_sound = stretches(self._file.blocks(_BLOCK_BYTES), layout)
+            if are_sound and not any(stretch.may_hide_rows for stretch in found):
                 sound = replace(layout, sound_quotes=True, least_rows=0)
                 columns = self._read_regular(sound, uses, notation)
         return columns or self._read_evened(uses)
@@ -159,10 +159,19 @@ class DelimitedTable(Table):
                     )
             except (pa.ArrowInvalid, UnicodeError):
                 continue
+            if any(self._in_doubt(place, columns[place], notation) for place in attempt):
+                continue
             overflows = not all(_blank_cells(columns.pop(place)).all() for place in spare)
             swallowed = len(next(iter(columns.values()))) < layout.least_rows
             return None if overflows or swallowed else self._without_bare_rows(columns)
         return None
+
+    def _in_doubt(self, place: int, column: pa.ChunkedArray, notation: Notation) -> bool:
+        """Whether only the text can tell if Arrow took thousands points for decimals."""
+        tail = [row[place] for row in self.layout.tail if place < len(row)]
+        return column.type == pa.float64() and may_hide_thousands(
+            self.head(place), tail, column.chunks, notation
+        )
 
     def _without_bare_rows(
         self, columns: dict[int, pa.ChunkedArray]
@@ -194,10 +203,10 @@ class DelimitedTable(Table):
                 )
             return [self._part(None, layout)]
         blocks = file.blocks(min(size, _BLOCK_BYTES))
-        found, sound = stretches(blocks, layout.delimiter, layout.line_end)
+        found, sound = stretches(blocks, layout)
         # Among stray quotes a cut may fall inside a cell. The strict parser then refuses the part
         # before the cut, where Arrow would not.
-        regular = layout.regular and sound
+        regular = layout.regular and sound and not any(each.may_hide_rows for each in found)
         layout = replace(layout, sound_quotes=sound, regular=regular, least_rows=0)
         parts, start, stop, lines, total = [], 0, 0, 0, file.size()
         for stretch in found:
@@ -205,7 +214,7 @@ class DelimitedTable(Table):
             may_cut = lines > layout.data_line and not (sound and stretch.ends_in_quotes)
             # The last part must be long enough to hold any footer.
             if stop == total or (may_cut and stop - start >= size and total - stop >= size // 4):
-                own = replace(layout, footer=layout.footer and stop == total)
+                own = replace(layout, footer=layout.footer if stop == total else 0)
                 parts.append(self._part(range(start, stop), own))
                 start, layout = stop, replace(layout, data_line=0, lines_before=lines)
         return parts
@@ -220,60 +229,11 @@ class DelimitedTable(Table):
         return {place: mark for place, mark in marks.items() if mark}
 
     def _read_evened(self, uses: Mapping[int, Use]) -> dict[int, pa.ChunkedArray]:
-        """Write the wanted fields out again as a regular file, and parse that."""
-        width, places = len(self.header), list(uses)
-        evened = io.TextIOWrapper(io.BytesIO(), "utf_8", newline="")
-        write = csv.writer(evened).writerow
-        write(places)
-        short_lines = []
-        for line, row in self._rows():
-            if len(row) < width:
-                short_lines.append(line)
-                row += [""] * (width - len(row))
-            elif len(row) > width and not is_blank(row[width:]):
-                raise InputError(
-                    f"{self.source}, line {line}: {len(row)} fields where the header has {width}; "
-                    f"column {width + 1} holds {row[width][:60]!r}. Put quotes around any value "
-                    f"that contains {self.layout.delimiter!r}, or give --delimiter."
-                )
-            write([row[place] for place in places])
-        self._short_rows = ShortRows(len(short_lines), short_lines[0]) if short_lines else None
-        content = evened.detach()
+        content, self._short_rows = evened(self._file, self.layout, list(uses))
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(content.getvalue()),
+            pa.BufferReader(content),
             pyarrow.csv.ReadOptions(block_size=16 * _BLOCK_BYTES),
             pyarrow.csv.ParseOptions(newlines_in_values=True),
             pyarrow.csv.ConvertOptions(column_types={str(at): _TYPES[uses[at]] for at in uses}),
         )
         return dict(zip(uses, table.columns, strict=True))
-
-    def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each data row, after the number of its line."""
-        layout, content = self.layout, self._file.content()
-        self._encoding = encoding_of(content, self._options.encoding, self.source)
-        content = decode(content, self._encoding, self.source).encode(errors="replace")
-        lines = islice(
-            io.TextIOWrapper(io.BytesIO(content), "utf_8", newline=""), layout.data_line, None
-        )
-        found = records(
-            chain(lines, [_END]),
-            layout.delimiter,
-            layout.spaced_quotes,
-            strict=not layout.spaced_quotes,
-        )
-        above = layout.lines_before + layout.data_line
-        line, _, row = next(found)
-        for next_line, _, next_row in found:
-            if not (layout.footer and next_row == [_END]):
-                yield above + line, row
-            line, row = next_line, next_row
-        if row != [_END]:
-            advice = (
-                " If the value goes on in the next line, stray quotes elsewhere keep --dask from "
-                "dividing this file; give it as Parquet."
-            )
-            raise InputError(
-                f"{self.source}, line {above + line}: a quote is opened and not closed at the end "
-                "of its value, so the rows after it cannot be told apart."
-                + (advice if self._file.span else "")
-            )

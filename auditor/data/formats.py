@@ -17,6 +17,16 @@ from auditor.data.typed import PARQUET_MAGIC, ParquetTable, open_json
 from auditor.errors import InputError
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_UNSUPPORTED = {
+    "Feather": rb"ARROW1|FEA1",
+    "Stata": rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01\0",
+    "SPSS": rb"\$FL[23]",
+    "SAS": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*",
+    "R data": rb"RD[AX]\d\n|X\n\0\0",
+    "pickle": rb"\x80[\x02-\x05]",
+    "HDF5": rb"\x89HDF",
+    "SQLite": rb"SQLite format 3",
+}
 # After any byte-order mark; UTF-16 puts zeros between the characters.
 _JSON = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s\0]*(\[[\s\0]*)?\{[\s\0]*["}]')
 
@@ -38,6 +48,12 @@ def _open(file: File, options: ColumnOptions) -> Table:
         return open_workbook(file, options)
     if start.startswith(PARQUET_MAGIC):
         return ParquetTable(file)
+    for kind, magic in _UNSUPPORTED.items():
+        if re.match(magic, start):
+            raise InputError(
+                f"{file.name} is in the {kind} format, which is not supported. "
+                "Save it as Parquet or CSV."
+            )
     if _is_json(file, start):
         return open_json(file, options)
     return DelimitedTable(file, options)

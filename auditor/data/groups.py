@@ -12,7 +12,15 @@ import pyarrow as pa
 from auditor.arrays import Floats, Ints
 from auditor.data import vocabulary
 from auditor.data.buffers import code_type, compute, to_mask
-from auditor.data.numbers import NotANumberError, Notation, parse_numbers
+from auditor.data.footer import TOTAL
+from auditor.data.numbers import (
+    BadValueError,
+    NotANumberError,
+    Notation,
+    count_numbers,
+    is_missing,
+    parse_numbers,
+)
 from auditor.data.roles import EACH, GroupSpec, number_text
 from auditor.data.sample import MAX_GROUPS, UNKNOWN
 from auditor.errors import InputError
@@ -36,7 +44,7 @@ def group_spellings(
 ) -> Grouping:
     """`counts` holds each spelling's usable rows, in all pieces together."""
     if spec.cuts:
-        return _bands(spec, parse_numbers(spellings, notation), [])
+        return _bands(spec, _values(spec.column, spellings, notation), [])
     if quartiles and not spec.each and np.count_nonzero(counts) > MOST_UNBANDED:
         values = _quantities(spec.column, spellings, notation)
         if values is None:
@@ -69,11 +77,23 @@ def _quantities(column: str, spellings: pa.Array, notation: Notation) -> Floats 
         return None
     if to_mask(compute("match_substring_regex", spellings, "^0[0-9]")).any():
         return None
-    try:
-        parse_numbers(spellings[:100], Notation(decimal="."))  # spares a long column of text
-        return parse_numbers(spellings, notation)
-    except NotANumberError:
+    some = spellings[:1000]  # spares a long column of text
+    words = sum(not is_missing(text) for text in some.to_pylist())
+    numbers = count_numbers(some)
+    if numbers < words and (numbers <= MOST_UNBANDED or numbers < 0.8 * words):
         return None
+    return _values(column, spellings, notation)
+
+
+def _values(column: str, spellings: pa.Array, notation: Notation) -> Floats:
+    try:
+        return parse_numbers(spellings, notation)
+    except NotANumberError as bad:
+        advice = (
+            " To cut the column into bands, write a number there or leave it blank. For one group "
+            f"a value, give {shlex.quote(f'{column}:{EACH}')}."
+        )
+        raise BadValueError(bad.index, bad.value, bad.problem + advice) from None
 
 
 def _quartiles(column: str, values: Floats, counts: Ints) -> tuple[float, ...]:
@@ -130,6 +150,14 @@ def _merged(spec: GroupSpec, spellings: pa.Array, counts: Ints) -> Grouping:
         and len(rows) > max(MOST_UNBANDED, counts.sum() / 10)
     ):
         raise _identifier_error(spec.column, len(rows))
+    for key, own in rows.items():
+        if not spec.each and own.total() == 1 and re.fullmatch(rf"(?:.* )?(?:{TOTAL}):?", key):
+            raise BadValueError(
+                keys.index(key),
+                next(iter(own)),
+                "looks like a total among the rows. Remove such rows, or give "
+                f"{shlex.quote(f'{spec.column}:{EACH}')} if it is a group.",
+            )
     order = {key: index for index, key in enumerate(sorted(rows, key=_natural_order))}
     names, notes = [], []
     for key in order:

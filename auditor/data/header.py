@@ -1,6 +1,5 @@
 """Where the table is among the rows of a text file or a sheet, and which column a name means."""
 
-import re
 from collections.abc import Collection, Sequence
 from statistics import median_high
 
@@ -12,7 +11,6 @@ from auditor.names import listing, one_line
 
 HEAD_ROWS = 200  # enough to see the layout, and to suggest columns
 _MOST_TITLE_ROWS = 60
-_FOOTER = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt):?|```|\(\d+ rows?\)")
 
 Row = Sequence[str]
 
@@ -53,17 +51,10 @@ def find_header(rows: Sequence[Row], named: Collection[str]) -> int:
     return best
 
 
-def is_footer(last: Row, body: Sequence[Row]) -> bool:
-    """Whether the last row is a total. It is data if its word stands elsewhere in its column."""
-    place = next((place for place, cell in enumerate(last) if cell.strip()), None)
-    if place is None or not _FOOTER.fullmatch(last[place].strip()):
-        return False
-    return not any(row[place : place + 1] == last[place : place + 1] for row in body[:-1])
-
-
-def layout_notes(skipped: int, footer: bool) -> list[str]:
+def layout_notes(skipped: int, footer: int) -> list[str]:
     notes = [f"Skipped {skipped} line{'s' * (skipped > 1)} above the header."] if skipped else []
-    return notes + ["Skipped the last line, a total or a footer."] * footer
+    last = f"{footer} lines" if footer > 1 else "line"
+    return notes + [f"Skipped the last {last}, a total or a footer."] * bool(footer)
 
 
 def matching(typed: str, names: Sequence[str]) -> list[int]:

@@ -2,13 +2,15 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 
 from auditor.data.buffers import as_text
 from auditor.data.clean import Piece, clean_piece, uses_of
+from auditor.data.findings import Findings, check_units, positive_score
 from auditor.data.formats import open_table
 from auditor.data.header import find_column
 from auditor.data.memory import warn_if_too_large
@@ -44,6 +46,7 @@ class Input:
         names = path_names(source)
         self.options = options
         self.positive: str | None = getattr(options, "positive", None)
+        self.positive_score: float | None = None  # known once the input is settled
         self.files: list[File] = [] if names is None else find_files(names)
         check(self.files)
         self.witnesses: Mapping[str, Sequence[str]] = {}  # by column, if this is a part of a file
@@ -97,7 +100,7 @@ class Input:
 
     def clean(self, table: Table, columns: dict[str, pa.ChunkedArray]) -> Piece:
         with explaining(table.source):
-            return clean_piece(
+            piece = clean_piece(
                 columns,
                 self.roles,
                 self.notation,
@@ -105,15 +108,35 @@ class Input:
                 lambda row: f"{table.source}, {table.locate(row)}",
                 self.witnesses,
             )
+        rows = len(piece.numbers[self.roles.prediction])
+        return self.recoded(
+            replace(piece, found=replace(piece.found, source=table.source, rows=rows))
+        )
 
-    def check_totals(self, rows: int, found_positive: bool) -> None:
-        """What can be judged only once every piece is read."""
-        if not rows:
+    def settle(self, found: Sequence[Findings]) -> list[str]:
+        """Judge what only all pieces together show, and say what --positive recodes."""
+        if not any(each.rows for each in found):
             raise InputError(f"There are no rows below the header in {self.name}.")
-        if self.positive is not None and not found_positive:
+        check_units(found)
+        if self.positive is None:
+            return []
+        recoded = {name for each in found for name in each.recoded}
+        if not recoded:
             raise InputError(
                 f"Neither the label nor the prediction has the word {self.positive!r} (--positive)."
             )
+        self.positive_score = positive_score(found, self.positive)
+        if self.positive_score is not None:
+            recoded.add(self.roles.prediction)
+        names = " and ".join(map(repr, sorted(recoded)))
+        return [f"In {names}, {self.positive!r} was read as 1 and the other value as 0."]
+
+    def recoded(self, piece: Piece) -> Piece:
+        """With predictions that are the label's two codes as 1 and 0."""
+        if self.positive_score is not None and piece.found.score_codes:
+            scores = piece.numbers[self.roles.prediction]
+            np.copyto(scores, scores == self.positive_score, where=~np.isnan(scores))
+        return piece
 
     def cells(self) -> Cells:
         """Row for row what `read_columns` cleans. Several files must have the same columns."""

@@ -1,29 +1,31 @@
 """How a delimited text file is laid out, decided once for all of its rows."""
 
-import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
+from auditor.data.encoding import encoding_of, whole_characters
+from auditor.data.footer import footer_size
 from auditor.data.header import (
     HEAD_ROWS,
     Row,
     find_header,
     is_blank,
-    is_footer,
     known_names,
     named_keys,
 )
 from auditor.data.options import ColumnOptions
+from auditor.data.vocabulary import is_identifier, is_usual
 from auditor.errors import InputError
 
 _DELIMITERS = ",;\t|"
 _END_BYTES = 1 << 16
+_RULE = re.compile(r"[-+=:\s]*---[-+=:\s]*")  # under the header, as SQL clients print it
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t|]*[\r\n]', re.IGNORECASE)
 
 # A long free-text cell is no error.
@@ -41,57 +43,34 @@ class Layout:
     data_line: int  # lines up to the first row
     head: list[Row]
     spaced_quotes: bool  # `1, "a" `, where Arrow would take the quotes for text
-    footer: bool = False
+    quotes: str | None = None  # from --quotes
+    only_ascii: bool = False  # so far, which leaves the encoding open
+    tail: Sequence[Row] = ()
+    footer: int = 0  # rows
     regular: bool = True  # as far as the two ends show, Arrow can parse it as it is
     least_rows: int = 0  # with fewer, an open quote may have swallowed lines, which Arrow allows
     sound_quotes: bool = False  # known to enclose whole cells, which may then hold line ends
     lines_before: int = 0  # in earlier parts of the file
 
 
-def encoding_of(content: bytes, given: str | None, source: str) -> str:
-    if given:
-        try:
-            " ".encode(given)
-        except LookupError:
-            raise InputError(f"There is no encoding {given!r}. Try cp1252 or utf-8.") from None
-        return codecs.lookup(given).name
-    from charset_normalizer import from_bytes
-
-    # Left free, it reads Windows-1252 as other code pages. A table is not prose, and judging it as
-    # prose turns Chinese in UTF-8 into Windows-1252, so it is shown next to nothing to judge.
-    match = from_bytes(
-        content,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        steps=1,
-        chunk_size=4,
-        threshold=100,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
-        raise InputError(
-            f"{source} is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its "
-            "encoding with --encoding."
-        )
-    return "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding
-
-
-def decode(content: bytes, encoding: str, source: str) -> str:
-    try:
-        return content.decode(encoding).removeprefix("\ufeff")
-    except UnicodeError:
-        raise InputError(
-            f"{source} is not text in {encoding}. Name its encoding with --encoding."
-        ) from None
-
-
 def records(
-    lines: Iterable[str], delimiter: str, spaced_quotes: bool, strict: bool = False
+    lines: Iterable[str],
+    delimiter: str,
+    spaced_quotes: bool,
+    quotes: str | None,
+    strict: bool = False,
 ) -> Iterator[tuple[int, int, list[str]]]:
     """Each row that is not blank, after the numbers of its first and last line.
 
     Under `strict`, a misplaced quote ends the rows, with an empty one at that place.
     """
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced_quotes, strict=strict)
+    reader = csv.reader(
+        lines,
+        delimiter=delimiter,
+        skipinitialspace=spaced_quotes,
+        strict=strict,
+        quoting=csv.QUOTE_NONE if quotes == "text" else csv.QUOTE_MINIMAL,
+    )
     previous = 0
     try:
         for row in reader:
@@ -104,10 +83,7 @@ def records(
 
 def sniff(start: bytes, whole: bool, options: ColumnOptions, source: str) -> Layout:
     """The layout of a file that begins with these bytes, or consists of them if `whole`."""
-    if not whole:
-        # Two ASCII bytes end a character in UTF-8 and UTF-16 alike.
-        ends = (end for end in range(len(start), 0, -2) if start[end - 2 : end].isascii())
-        start = start[: next(ends, 0)]
+    start = start if whole else whole_characters(start)
     encoding = encoding_of(start, options.encoding, source)
     text = start.decode(encoding, "replace").removeprefix("\ufeff")
     if "\0" in text[:8] or text.startswith("%PDF"):
@@ -124,7 +100,11 @@ def sniff(start: bytes, whole: bool, options: ColumnOptions, source: str) -> Lay
         lines.pop()
     named = named_keys(options)
     present = [delimiter for delimiter in delimiters if delimiter in text] or [delimiters[0]]
-    layouts = [layout for mark in present if (layout := _layout(lines, mark, encoding, named))]
+    layouts = [
+        layout
+        for mark in present
+        if (layout := _layout(lines, mark, encoding, named, options.quotes))
+    ]
     if not layouts:
         raise InputError(f"{source} is empty.")
 
@@ -139,7 +119,7 @@ def sniff(start: bytes, whole: bool, options: ColumnOptions, source: str) -> Lay
             width,
         )
 
-    return max(layouts, key=fit)
+    return replace(max(layouts, key=fit), only_ascii=not options.encoding and start.isascii())
 
 
 def _given_delimiter(options: ColumnOptions) -> str | None:
@@ -149,15 +129,22 @@ def _given_delimiter(options: ColumnOptions) -> str | None:
     return delimiter
 
 
-def _layout(lines: list[str], delimiter: str, encoding: str, named: set[str]) -> Layout | None:
+def _layout(
+    lines: list[str], delimiter: str, encoding: str, named: set[str], quotes: str | None
+) -> Layout | None:
     mark = re.escape(delimiter)
     spaced = bool(re.search(f'{mark} +"[^"{mark}]|[^"{mark}]" +[{mark}\r\n]', "".join(lines)))
-    found = list(islice(records(lines, delimiter, spaced), HEAD_ROWS))
+    found = list(islice(records(lines, delimiter, spaced, quotes), HEAD_ROWS))
     if not found:
         return None
     place = find_header([row for _, _, row in found], named)
     first_line, last_line, header = found[place]
-    head: list[Row] = [row for _, _, row in found[place + 1 :]]
+    below = found[place + 1 :]
+    if below and _RULE.fullmatch("".join(below[0][2])):
+        last_line = below.pop(0)[1]
+    head: list[Row] = [row for _, _, row in below]
+    if head and _has_row_names(header, head, lines[below[0][0] - 1], delimiter):
+        header.insert(0, "")
     while not header[-1].strip() and all(is_blank(row[len(header) - 1 :]) for row in head):
         header.pop()
     width = len(head[0]) if head else len(header)
@@ -172,27 +159,61 @@ def _layout(lines: list[str], delimiter: str, encoding: str, named: set[str]) ->
         data_line=last_line,
         head=head,
         spaced_quotes=spaced,
+        quotes=quotes,
         regular=not spaced and width >= len(header),
     )
 
 
-def surveyed(layout: Layout, blocks: Iterable[bytes]) -> Layout:
-    """Add what only the whole file shows: a footer, and how many lines must become rows."""
+def _has_row_names(header: Row, head: list[Row], line: str, delimiter: str) -> bool:
+    """R's write.table starts each row with a name, and gives that column none in the header."""
+    names = [row[0] for row in head if len(row) == len(header) + 1]
+    if len(set(names)) < len(head):
+        return False
+    if len(names) > 2 and is_usual(header[0]) and names == [str(n + 1) for n in range(len(names))]:
+        return True
+    # R quotes the names and no numbers. A blank last field may yet be a trailing separator.
+    quoted = line.startswith('"') and re.search(rf"{re.escape(delimiter)}-?\d", line)
+    numbered = all(map(str.isdigit, names)) and not is_identifier(header[0])
+    return bool(quoted) and (numbered or any(row[-1].strip() for row in head))
+
+
+def surveyed(layout: Layout, blocks: Iterable[bytes], source: str) -> Layout:
+    """Add what only the whole file shows: a footer, and how many lines must become rows.
+
+    After a start in plain ASCII, the first bytes that are not ASCII tell the encoding.
+    """
     line_end = layout.line_end[-1]
-    breaks, quoted, start, previous, last = 0, False, b"", b"", b""
+    breaks, quoted, start, previous, last, telling = 0, False, b"", b"", b"", list[bytes]()
     for block in blocks:
         breaks += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(line_end)))
         quoted = quoted or b'"' in block
+        if layout.only_ascii and len(telling) < 2 and (telling or not block.isascii()):
+            telling.append(block)
         start, previous, last = start or block[:2], last, block
+    if telling:
+        sample = b"".join(telling)
+        sample = sample if telling[-1] is last else whole_characters(sample)
+        layout = replace(layout, encoding=encoding_of(sample, None, source), only_ascii=False)
     # UTF-16 needs its byte-order mark.
     end = (start + (previous + last)[-_END_BYTES:]).decode(layout.encoding, "replace")
-    lines = breaks - end[len(end.rstrip("\r\n")) :].count(line_end) + 1
-    backwards = reversed(re.split("[\r\n]", end)[1:])
-    last_row = next((row for _, _, row in records(backwards, layout.delimiter, True)), [])
-    footer = is_footer(last_row, layout.head)
+    lines = breaks - end[len(end.rstrip("\r\n")) :].count(line_end) + 1 - layout.data_line
+    tail = _last_rows(end, min(lines, 2 * HEAD_ROWS), layout)
+    apart = lines > len(layout.head) + 2 * HEAD_ROWS
+    footer = min(footer_size([*layout.head, *tail] if apart else tail), len(tail))
+    ending = tail[len(tail) - footer :]
     return replace(
         layout,
         footer=footer,
-        head=layout.head[:-1] if footer else layout.head,
-        least_rows=lines - layout.data_line if quoted else 0,
+        head=[row for row in layout.head if row not in ending],
+        tail=tail[: len(tail) - footer],
+        least_rows=lines if quoted and layout.quotes != "text" else 0,
     )
+
+
+def _last_rows(end: str, count: int, layout: Layout) -> list[Row]:
+    """The rows of up to so many last lines, back to any that may be part of a longer cell."""
+    lines = re.split("\r*\n|\r", end.rstrip("\r\n"))[:0:-1][: max(count, 0)]
+    if layout.quotes != "text":
+        lines = list(takewhile(lambda line: line.count('"') % 2 == 0, lines))
+    found = records(reversed(lines), layout.delimiter, layout.spaced_quotes, layout.quotes)
+    return [row for _, _, row in found]

@@ -10,6 +10,7 @@ from auditor.arrays import Mask
 from auditor.data.columns import Columns, read_columns, regrouped
 from auditor.data.inputs import Input
 from auditor.data.options import SampleOptions
+from auditor.data.persons import count_people
 from auditor.data.record import InputRecord, LeftOut
 from auditor.data.sample import UNKNOWN, Factor, Sample
 from auditor.data.sources import Source, digest_of, sha256_of
@@ -59,6 +60,10 @@ def sample_of(opened: Input, columns: Columns, sha256: str | None) -> Sample:
             f"{'Every' if calibrates.any() else 'No'} row is marked 'train' or 'calibration' in "
             f"{roles.split!r}. --split needs such rows to fit the correction, and others to audit."
         )
+    persons = used(columns.persons)
+    if persons is not None and (people := count_people(persons)) < rows_used:
+        who = "1 person" if people == 1 else f"{people:,} people"
+        notes.append(f"By {roles.id!r}, the {rows_used:,} rows belong to {who}.")
     record = InputRecord(
         files=[one_line(file.path.name) if file.path else file.name for file in opened.files],
         sha256=sha256,
@@ -86,7 +91,7 @@ def sample_of(opened: Input, columns: Columns, sha256: str | None) -> Sample:
         attributes=attributes,
         labels=labels,
         weights=used(columns.weights),
-        persons=used(columns.persons),
+        persons=persons,
         calibrates=calibrates,
         control=used_groups(columns.control) if columns.control else None,
         counts=used(columns.counts),

@@ -1,25 +1,29 @@
-"""Numbers as people write them: decimal commas, thousands marks, currencies, yes and no."""
+"""Numbers as people write them: decimal commas, thousands marks, currencies and percent signs."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
 from auditor.arrays import Floats, Mask
 from auditor.data.buffers import compute, from_mask, to_floats, to_mask
-from auditor.names import listing, name_key
 
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "#N/A", "<NA>", "\\N")
-_MISSING_KEYS = {*map(str.casefold, MISSING), "-", "--", "–", "—", ".", "?", "missing", "n.a."}
-_TRUTH = dict.fromkeys(("yes", "true", "y", "t", "1"), 1.0) | dict.fromkeys(
-    ("no", "false", "n", "f", "0"), 0.0
-)
+MISSING_KEYS = {*map(str.casefold, MISSING), "-", "--", "–", "—", ".", "?", "n.a."}
+MISSING_KEYS |= {"missing", "unknown"}
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)"
 _ONE_CURRENCY = (("$", "US$", "USD"), ("€", "EUR"), ("£", "GBP"), ("kr", "kr."))
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 MOST_WORDS = 50  # spellings of two words and of missing values
+_SMALL_OR_POINTED = r"^[-+]?(?:[0-9]{1,3}|[1-9][0-9]{0,2}\.[0-9]{3})$"
+_THOUSANDS_SIGNS = (
+    r"^[-+]?[0-9]+$",
+    r"\...0$",
+    r"^[-+]?(?:[2-9]..|1[1-9].|10[1-9])$",
+    r"[0-9]{3}\.",
+)
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -54,7 +58,7 @@ def _grouped(mark: str) -> str:
 
 
 def is_missing(text: str) -> bool:
-    return text.strip().casefold() in _MISSING_KEYS
+    return text.strip().casefold() in MISSING_KEYS
 
 
 def looks_numeric(text: str) -> bool:
@@ -77,12 +81,31 @@ def has_decimal_commas(cells: Iterable[str]) -> bool:
     return any(re.search(r"\d,(\d\d?|\d{4,})(?![\d,.])|\b0,\d", cell) for cell in cells)
 
 
-def has_thousands_points(cells: Iterable[str]) -> bool:
-    """Whether the cells look like 950 and 1.200, which no way of writing decimals would give."""
-    digits = {re.sub(r"[^\d.]", "", cell) for cell in cells} - {""}
-    grouped = set(filter(re.compile(_grouped(",")).fullmatch, digits))
-    small = set(filter(re.compile(r"\d{1,3}").fullmatch, digits))
-    return bool(grouped and small) and grouped | small == digits
+def may_hide_thousands(
+    head: list[str], tail: list[str], chunks: Sequence[pa.Array], notation: Notation
+) -> bool:
+    """Whether numbers that Arrow has parsed might have been written like 950 and 1.200."""
+    cells = [cell.strip() for cell in (*head, *tail) if cell not in MISSING]
+    if notation.decimal or not all(map(re.compile(_SMALL_OR_POINTED).fullmatch, cells)):
+        return False
+    if set(cells) == {"0", "1"}:
+        return False
+    if _suggests_thousands(lambda sign: any(map(re.compile(sign).search, cells))):
+        return True
+    # Between the two ends, the sign is a whole number that tops values with a point.
+    peaks = (np.fmax.reduce(to_floats([chunk]), initial=0) for chunk in chunks)
+    top = float(max([0, *map(float, cells), *peaks]))
+    if top == 100 or not (10 <= top < 1000 and top.is_integer()):  # 100 caps many scores
+        return False
+    blocks = (to_floats([chunk]) for chunk in chunks)
+    return "." in "".join(cells) or any((values > np.floor(values)).any() for values in blocks)
+
+
+def _suggests_thousands(some: Callable[[str], bool]) -> bool:
+    """Of small and pointed numbers: decimals either drop their last zeros or keep them all, and
+    their whole values are no larger than the others."""
+    whole, padded, hundreds, pointed_hundreds = map(some, _THOUSANDS_SIGNS)
+    return some(r"\.") and ((whole and padded) or (hundreds and not pointed_hundreds))
 
 
 def _assumed_mark(notation: Notation) -> str | None:
@@ -105,6 +128,8 @@ def parse_numbers(spellings: pa.Array, notation: Notation) -> Floats:
     texts, missing = _tidied(spellings)
     percent = _matches(texts, "%$")
     signed, texts = texts, _without_units(texts)
+    if _points_in_doubt(signed, texts, missing):
+        notation = replace(notation, trust_points=False)
     mark = _decimal_mark(texts, missing, notation, spellings)
     if texts is not signed and len(currencies := _currencies(signed)) > 1:
         (first, _), (other, index) = list(currencies.items())[:2]
@@ -127,6 +152,31 @@ def parse_numbers(spellings: pa.Array, notation: Notation) -> Floats:
     return np.where(_matches(spellings, "[eE]"), values / 100, to_floats([shifted]))
 
 
+def _points_in_doubt(signed: pa.Array, bare: pa.Array, missing: Mask) -> bool:
+    if not all(re.match(_SMALL_OR_POINTED, text) for text in _known(bare[:20], missing)):
+        return False  # spares a long column of decimals
+    return bool((missing | _matches(bare, _SMALL_OR_POINTED)).all()) and (
+        _suggests_thousands(lambda sign: bool(_matches(bare, sign).any()))
+        or bool(_currencies(signed))  # money seldom has three decimals
+    )
+
+
+def _known(texts: pa.Array, missing: Mask) -> list[str]:
+    return [text for text, absent in zip(texts.to_pylist(), missing, strict=False) if not absent]
+
+
+def unit_of(spellings: pa.Array, values: Floats) -> str:
+    """The percent sign or currency of a column that `parse_numbers` has read, or ''."""
+    texts, _ = _tidied(spellings.filter(from_mask(abs(values) > 0))[:1000])
+    sign = "%" if _matches(texts, "%$").any() else next(iter(_currencies(texts)), "")
+    return next((each[0] for each in _ONE_CURRENCY if sign in each), sign)
+
+
+def count_numbers(spellings: pa.Array) -> int:
+    bare = _without_units(_tidied(spellings)[0])
+    return int(np.count_nonzero(_fits(bare, ".") | _fits(bare, ",")))
+
+
 def witnesses_of(spellings: pa.Array) -> list[str]:
     """A few spellings that show all that these do about how their column is written.
 
@@ -138,6 +188,8 @@ def witnesses_of(spellings: pa.Array) -> list[str]:
     kinds = [
         *(~points & ~commas, ~points, ~commas, percent, _matches(bare, ",")),
         *(_matches(bare, "[0-9][.,]"), ~percent & _matches(bare, "^[^eE]*[1-9]")),
+        ~missing & ~_matches(bare, _SMALL_OR_POINTED),
+        *(_matches(bare, sign) for sign in _THOUSANDS_SIGNS),
     ]
     telling = [int(kind.argmax()) for kind in kinds if kind.any()]
     chosen = {*range(min(len(texts), MOST_WORDS + 1)), *telling, *_currencies(texts).values()}
@@ -149,7 +201,7 @@ def _tidied(texts: pa.Array) -> tuple[pa.Array, Mask]:
     if not to_mask(compute("string_is_ascii", texts)).all():
         texts = compute("replace_substring", compute("utf8_normalize", texts, "NFKC"), "−", "-")
     texts = compute("utf8_trim_whitespace", texts)
-    return texts, _matches(texts, f"(?i)^(?:{'|'.join(map(re.escape, sorted(_MISSING_KEYS)))})$")
+    return texts, _matches(texts, f"(?i)^(?:{'|'.join(map(re.escape, sorted(MISSING_KEYS)))})$")
 
 
 def _currencies(texts: pa.Array) -> dict[str, int]:
@@ -205,26 +257,3 @@ def _decimal_mark(texts: pa.Array, missing: Mask, notation: Notation, spellings:
         f"if that is the decimal mark, or --decimal '{_OTHER_MARK[written]}' if {written!r} "
         "separates thousands.",
     )
-
-
-def parse_words(spellings: list[str], positive: str | None) -> Floats | None:
-    """1 and 0 for a column of two words; None unless they are yes and no, or one is `positive`."""
-    keys = [None if is_missing(text) else name_key(text) for text in spellings]
-    words = sorted({key for key in keys if key})
-    meaning = _TRUTH
-    if positive is not None and (wanted := name_key(positive)) in words:
-        if wanted not in _TRUTH or not set(words) <= set(_TRUTH):
-            meaning = {word: float(word == wanted) for word in words}
-            if len(words) > 2:
-                index = keys.index(next(word for word in reversed(words) if word != wanted))
-                raise BadValueError(
-                    index,
-                    spellings[index],
-                    f"is one of {len(words)} values ({listing(words, 6)}), but --positive needs "
-                    "a column of two.",
-                )
-        else:
-            meaning = {word: float(truth == _TRUTH[wanted]) for word, truth in _TRUTH.items()}
-    if not set(words) <= set(meaning):
-        return None
-    return np.array([meaning[key] if key else np.nan for key in keys])

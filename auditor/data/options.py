@@ -41,6 +41,10 @@ class ColumnOptions(msgspec.Struct, frozen=True, kw_only=True):
     delimiter: Annotated[
         str | None, option("Character between the fields, or 'tab'.", metavar="CHAR")
     ] = None
+    quotes: Annotated[
+        Literal["enclose", "text"] | None,
+        option("Whether quotes enclose cells or are ordinary text, where a file leaves it open."),
+    ] = None
     decimal: Annotated[
         Literal[".", ","] | None, option("Decimal mark, where the numbers leave it open.")
     ] = None
@@ -53,7 +57,7 @@ class SampleOptions(ColumnOptions, frozen=True, kw_only=True):
         str | None, option("Column of the true outcomes; '' for none.", metavar="COL")
     ] = None
     positive: Annotated[
-        str | None, option("The word that means 1 in a column of words.", metavar="WORD")
+        str | None, option("The value that means 1 in labels and decisions.", metavar="WORD")
     ] = None
     control: Annotated[
         str | None,

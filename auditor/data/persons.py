@@ -9,12 +9,16 @@ from numpy.typing import NDArray
 
 from auditor.arrays import Keys
 from auditor.data.buffers import as_text, compute, to_mask
+from auditor.data.numbers import MISSING, MISSING_KEYS, BadValueError
 from auditor.stats.blocks import BLOCK_ROWS
 from auditor.stats.draws import person_keys
 
 NO_ID = 0  # the key of empty text
-# R and databases write these for a missing id; they would make one person of many.
-_MISSING_KEYS = person_keys(np.array([b"NA", b"N/A", b"#N/A", b"NaN", b"nan", b"NULL", b"\\N"]))
+# Words for a missing id, which would make one person of many.
+_WORDS = {*MISSING, *(case(key) for key in MISSING_KEYS for case in (str, str.upper, str.title))}
+_MISSING = person_keys(np.array([word.encode() for word in _WORDS if word]))
+_MAY_BE_MISSING = np.bincount(_MISSING.astype(np.uint16), minlength=1 << 16) > 0  # by last bits
+_ROUNDED = r"^[0-9](?:[.,][0-9]+[eE]|E)\+[1-9][0-9]$"
 
 
 def keys_of(ids: pa.ChunkedArray) -> Keys:
@@ -27,11 +31,31 @@ def keys_of(ids: pa.ChunkedArray) -> Keys:
             if to_mask(compute("ends_with", texts, ".0")).any():
                 # One blank id makes pandas write all the others as 7.0.
                 texts = compute("replace_substring_regex", texts, r"^([0-9]+)\.0$", r"\1")
-            block = person_keys(_padded(texts))
-            block[np.isin(block, _MISSING_KEYS)] = NO_ID
+            letters = _padded(texts)
+            if (letters.view(np.uint8) == ord("+")).any():
+                _check_unrounded(texts, start)
+            block = person_keys(letters)
+            near = np.flatnonzero(_MAY_BE_MISSING[block.astype(np.uint16)])
+            block[near[np.isin(block[near], _MISSING)]] = NO_ID
             keys[start : start + len(block)] = block
             start += len(block)
     return keys
+
+
+def _check_unrounded(texts: pa.Array, start: int) -> None:
+    if (rounded := to_mask(compute("match_substring_regex", texts, _ROUNDED))).any():
+        row = int(rounded.argmax())
+        raise BadValueError(
+            start + row,
+            texts[row].as_py(),
+            "is an id that has lost its last digits, so different people may share it. Export the "
+            "ids as text, or give --id '' to count every row as a person.",
+        )
+
+
+def count_people(keys: Keys) -> int:
+    ordered = np.sort(keys)
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1
 
 
 def _padded(texts: pa.Array) -> NDArray[np.bytes_]:

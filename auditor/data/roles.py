@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from auditor.data import vocabulary
-from auditor.data.advice import missing_role_advice, unused_split_notes
+from auditor.data.advice import missing_role_error, unused_split_notes
 from auditor.data.header import find_column, matching
 from auditor.data.options import ColumnOptions, SampleOptions
 from auditor.data.table import Table
@@ -89,9 +89,7 @@ def choose_roles(table: Table, options: ColumnOptions, command: Sequence[str] | 
         column(name)  # refuses a name that two columns share
     free = [name for name in free if name not in [*predictions, *(g.column for g in groups)]]
     if len(predictions) != 1 or not groups:
-        raise InputError(
-            missing_role_advice(table, options, command, predictions, bool(groups), free)
-        )
+        raise missing_role_error(table, options, command, predictions, bool(groups), free)
 
     for role, typed, ranks in (
         ("label", audit.label, vocabulary.label_keys(predictions[0])),

@@ -5,6 +5,7 @@ import hashlib
 import io
 import lzma
 import os
+import re
 import sys
 import zipfile
 import zlib
@@ -28,7 +29,12 @@ _CODECS = {
     b"\x28\xb5\x2f\xfd": "zstd",
     b"\x04\x22\x4d\x18": "lz4",
 }
-_DATA_SUFFIXES = {".parquet", ".pq", ".parq", ".csv", ".tsv", ".jsonl", ".ndjson"}
+# Unsupported formats count too, so that they are refused and not passed over.
+_DATA_NAME = re.compile(
+    r"(?i)(?!~\$|readme|licen[cs]e)(.*?)\.(parquet|pq|parq|csv|tsv|tab|psv|txt|jsonl?|ndjson"
+    r"|xls[xmb]?|ods|zip|feather|arrow|dta|sav)(?:\.(?:gz|bz2|xz|zst|lz4|zip))?"
+)
+_JSON_RECORDS = re.compile(rb"\W*?(?:\[\s*\{|\{.*\}\s*\n\s*\{)")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -154,16 +160,7 @@ def _is_visible(path: Path) -> bool:
 
 def _expand(path: Path) -> list[Path]:
     if path.is_dir():
-        inside = [
-            file
-            for file in sorted(path.rglob("*"))
-            if file.is_file()
-            and _is_visible(file.relative_to(path))
-            and not _DATA_SUFFIXES.isdisjoint(map(str.lower, file.suffixes))
-        ]
-        if not inside:
-            raise InputError(f"The folder {str(path)!r} holds no Parquet, CSV or JSON Lines file.")
-        return [file for file in inside if file.suffix.lower() == ".parquet"] or inside
+        return _data_files(path)
     if path.exists():
         return [path]
     # Path.glob takes no absolute pattern.
@@ -172,6 +169,25 @@ def _expand(path: Path) -> list[Path]:
     beside = [str(other) for other in path.parent.glob("*") if other.suffix == path.suffix]
     near = [other for other in beside if did_you_mean(path.stem, [Path(other).stem])]
     raise InputError(f"There is no file {str(path)!r}.{did_you_mean(str(path), near)}")
+
+
+def _data_files(folder: Path) -> list[Path]:
+    found: dict[Path, Path] = {}
+    for file in sorted(folder.rglob("*")):
+        name = _DATA_NAME.fullmatch(file.name)
+        if not (name and file.is_file() and _is_visible(file.relative_to(folder))):
+            continue
+        is_json = file.suffix.lower() == ".json"
+        if is_json and not _JSON_RECORDS.match(File(file.name, file).start(1 << 16)):
+            continue  # a schema or a report
+        if (twin := found.setdefault(file.parent / name[1], file)) != file:
+            raise InputError(
+                f"{str(twin)!r} and {str(file)!r} may hold the same rows. Name the files to read, "
+                f"as in {str(file.parent / ('*' + file.suffix))!r}."
+            )
+    if not found:
+        raise InputError(f"The folder {str(folder)!r} holds no Parquet, CSV, Excel or JSON file.")
+    return list(found.values())
 
 
 def _expand_match(path: Path) -> list[Path]:

@@ -7,7 +7,7 @@ from enum import Enum
 
 import pyarrow as pa
 
-from auditor.data.numbers import Notation, has_decimal_commas, has_thousands_points
+from auditor.data.numbers import Notation, has_decimal_commas
 from auditor.names import one_line
 
 
@@ -67,8 +67,7 @@ class Table(ABC):
 
     def trusts_points(self, places: Sequence[int]) -> bool:
         """Whether `1.234` in these columns is surely a little over one."""
-        heads = map(self.head, places)
-        return not any(has_decimal_commas(head) or has_thousands_points(head) for head in heads)
+        return not any(has_decimal_commas(self.head(place)) for place in places)
 
     def dialect(self) -> Dialect | None:
         return None

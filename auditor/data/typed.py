@@ -12,8 +12,8 @@ from typing import Any
 import pyarrow as pa
 
 from auditor.data.buffers import cell_text, from_values, to_floats
+from auditor.data.encoding import decode, encoding_notes, encoding_of
 from auditor.data.header import HEAD_ROWS
-from auditor.data.layout import decode, encoding_of
 from auditor.data.numbers import Notation
 from auditor.data.options import ColumnOptions
 from auditor.data.sources import File
@@ -22,6 +22,7 @@ from auditor.errors import InputError
 
 FRAME = "the data"
 PARQUET_MAGIC = b"PAR1"
+_RECORDS = 'Each row must be one JSON object; in pandas, use to_json(orient="records").'
 _STREAM_BYTES = 1 << 20
 
 
@@ -138,15 +139,28 @@ def open_json(file: File, options: ColumnOptions) -> Table:
     with suppress(pa.ArrowException, UnicodeError):
         table = None if options.encoding else _read_uniform_json(file)
     if table is not None:
+        if len(table) == 1:
+            _check_records(table.to_pylist(), file.name)
         return MemoryTable(file.name, table.column_names, table.column, _json_locator(file))
-    rows = _json_records(file, options.encoding)
+    content = file.content()
+    encoding = encoding_of(content, options.encoding, file.name)
+    notes = encoding_notes(encoding, options.encoding, [content], file.name)
+    rows = _json_records(file, decode(content, encoding, file.name))
+    _check_records(rows, file.name)
     names = list(dict.fromkeys(key for row in rows for key in row))
     return MemoryTable(
         file.name,
         names,
         lambda place: from_values([row.get(names[place]) for row in rows]),
         _json_locator(file),
+        notes,
     )
+
+
+def _check_records(rows: list[dict[str, object]], source: str) -> None:
+    values = rows[0].values() if len(rows) == 1 else ()
+    if values and all(isinstance(value, dict | list) for value in values):
+        raise InputError(f"{source} holds the whole table as one JSON object. {_RECORDS}")
 
 
 def _read_uniform_json(file: File) -> pa.Table | None:
@@ -177,9 +191,7 @@ def _json_locator(file: File) -> Callable[[int], str]:
     return locate
 
 
-def _json_records(file: File, encoding: str | None) -> list[dict[str, object]]:
-    content = file.content()
-    text = decode(content, encoding_of(content, encoding, file.name), file.name)
+def _json_records(file: File, text: str) -> list[dict[str, object]]:
     is_array = text.lstrip().startswith("[")
     rows: list[dict[str, object]] = []
     for number, line in enumerate([text] if is_array else io.StringIO(text, newline=None), 1):
@@ -187,9 +199,11 @@ def _json_records(file: File, encoding: str | None) -> list[dict[str, object]]:
             found = json.loads(line) if is_array else [json.loads(line)] if line.strip() else []
         except json.JSONDecodeError as error:
             number = error.lineno if is_array else number
-            raise InputError(f"{file.name}, line {number}: not valid JSON. {error.msg}.") from None
+            raise InputError(
+                f"{file.name}, line {number}: not valid JSON. {error.msg}. {_RECORDS}"
+            ) from None
         if not all(isinstance(row, dict) for row in found):
-            raise InputError(f"{file.name}, line {number}: each row must be a JSON object.")
+            raise InputError(f"{file.name}, line {number}: not a record. {_RECORDS}")
         rows += found
     return rows
 

@@ -2,15 +2,22 @@
 
 import io
 from collections.abc import Sequence
+from functools import cache
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from auditor.data.buffers import cell_text, from_values
+from auditor.data.footer import footer_size
 from auditor.data.header import (
     HEAD_ROWS,
     find_header,
-    is_footer,
     known_names,
     layout_notes,
     named_keys,
@@ -76,17 +83,31 @@ def _open_sheet(book: CalamineWorkbook, sheet: str, source: str, named: set[str]
     head = [_texts(grid[index]) for index in filled[:HEAD_ROWS]]
     top = find_header(head, named)
     body = filled[top + 1 :]
-    footer = bool(body) and is_footer(_texts(grid[body[-1]]), head[top + 1 :])
-    if footer:
-        body.pop()
+    known = sorted({*body[:HEAD_ROWS], *body[-2 * HEAD_ROWS :]})
+    footer = footer_size([_texts(grid[index]) for index in known])
+    del body[len(body) - footer :]
     places = [
         place
         for place, name in enumerate(head[top])
         if name or any(grid[index][place] != "" for index in body)
     ]
 
+    @cache
+    def merged() -> list[tuple[tuple[int, int], tuple[int, int]]]:
+        try:
+            return book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges
+        except MergedCellsNotSupported:
+            return []
+
     def column(place: int) -> pa.Array:
-        return from_values([_value(grid[index][places[place]]) for index in body])
+        at = places[place]
+        # Finding the merged cells reads the sheet again, so only a blank cell asks for them.
+        if any(grid[index][at] == "" for index in body):
+            for (first, left), (last, _) in merged():
+                if left == at and filled[top] < first < len(grid):
+                    for row in grid[first + 1 : last + 1]:
+                        row[at] = grid[first][at]
+        return from_values([_value(grid[index][at]) for index in body])
 
     return MemoryTable(
         source,

@@ -6,7 +6,6 @@ import sys
 import distributed
 import msgspec
 import numpy as np
-import psutil
 import pytest
 
 from auditor.cluster import load
@@ -126,15 +125,6 @@ def test_verify_needs_neither_the_scheduler_nor_the_order_of_files(frame, tmp_pa
     monkeypatch.setattr(load, "connected", lambda to: addresses.append(to) or connected("local"))
     assert verify_report(tmp_path / "report.json", files[::-1], None, print).matches
     assert addresses == ["local"]
-
-
-def test_the_local_cluster_listens_on_loopback_only():
-    def listening():
-        return {c.laddr for c in psutil.Process().net_connections() if c.status == "LISTEN"}
-
-    before = listening()
-    with connected("local"):
-        assert {address.ip for address in listening() - before} == {"127.0.0.1"}
 
 
 def test_batch_and_an_unguarded_script_run_it_quietly(frame, tmp_path):

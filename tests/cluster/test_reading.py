@@ -4,9 +4,11 @@ import gzip
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
-from auditor.cluster import census, persons, summary
+from auditor.cluster import census, parts, persons, summary
+from auditor.cluster.connection import connected
 from auditor.cluster.correct import run_correction_on_cluster
 from auditor.cluster.load import load_summary
 from auditor.correction.run import run_correction
@@ -44,7 +46,11 @@ ALIKE = {
     "crlf and bare rows": (HEADER + lines() + ",,\n\n" + lines()).replace("\n", "\r\n"),
     "blank parts": HEADER + lines() + "\n" * 4000 + lines() + ",,\n" * 2000,
     "cr": (HEADER + lines()).replace("\n", "\r"),
-    "rows inside cells": HEADER + lines('{n}.5,{sex},"a\n7,m,""b""\n9,f,c"'),
+    "rows inside cells": HEADER + lines('{n}.5,{sex},"a\n7,m,""b""\nc,f,c"'),
+    "sql export": HEADER + "------,---,----\n" + lines() + "\n(600 rows affected)\n",
+    "several totals": HEADER + lines() + "180000,,\nAverage,300,\n",
+    "row names": '"y_pred","sex"\n' + lines('"{n}",{n}.5,"{sex}"'),
+    "three decimals": HEADER + lines("{n},{sex},x") + lines("1.{n},{sex},x"),
     "stray quotes": HEADER + lines('{n}.5,{sex},5" pipe'),
     "short rows": HEADER + lines() + "1,f\n" + lines() + "2,m\n",
     "spellings": HEADER + lines("{n},male,x") + lines("{n},Male ,x", 700) + lines("{n},f,x"),
@@ -73,6 +79,11 @@ BAD = {
     "currencies": HEADER + lines("${n},{sex},x") + lines("€{n},{sex},x"),
     "two marks": HEADER + lines() + '"1,5",f,x\n',
     "ambiguous": HEADER + lines('"1,{n:03}",{sex},x'),
+    "late thousands points": HEADER + lines("{n},{sex},x") + lines("1.{n:03},{sex},x"),
+    "thousands points midway": HEADER + lines("{n},f,x") + "1.200,m,x\n" + lines("{n},m,x"),
+    "swallowed rows": HEADER + lines() + '1,f,"big\n' + lines() + '2,m,6"\n',
+    "rounded ids": "y_pred,sex,id\n" + lines("{n},{sex},{n}") + "1,f,1.23457E+15\n",
+    "text among ages": "y_pred,age_group\n" + lines("{n},{age}") + "1,90+\n",
     "too many fields": HEADER + lines() + "1,f,x,y\n",
     "open quote": HEADER + lines() + '1,f,"x\n' + lines(),
     "infinite": HEADER + lines() + "1e999,f,x\n",
@@ -92,6 +103,48 @@ def test_bad_input_gets_the_same_message(case, write):
     assert str(on_cluster.value).startswith(str(in_memory.value))
 
 
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (HEADER + lines('{n}.5,{sex},"a\n7,m,b"'), {"quotes": "enclose"}),
+        (HEADER + lines('{n}.5,{sex},"'), {"quotes": "text"}),
+        ("y_pred,sex,y_true\n" + lines("1,{sex},1") + lines("2,{sex},2"), {"positive": "2"}),
+    ],
+    ids=["enclose", "text", "positive"],
+)
+def test_options_hold_in_every_part(content, options, write):
+    path, settings = write(content), Settings(**options)
+    expected = content_of(load_sample(path, settings))
+    assert content_of(load_summary(path, settings, "local")) == expected
+
+
+def test_files_must_agree_in_their_units(write):
+    files = [write(HEADER + lines("{n}%,{sex},x")), write(HEADER + lines(), "q.csv")]
+    with pytest.raises(InputError, match=r"in % in .*p\.csv, but has no percent sign"):
+        load_summary(files, Settings(), "local")
+
+
+def test_a_summary_keeps_float32_scores_at_the_threshold_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "PART_ROWS", 50_000)
+    monkeypatch.setattr(summary, "SUMMARY_ROWS", 100)
+    scores = np.random.default_rng(0).random(50_000).astype("f4")
+    scores[:3] = 0.7
+    pd.DataFrame({"y_pred": scores, "sex": ["f", "m"] * 25_000}).to_parquet(tmp_path / "p.parquet")
+    sample = load_summary(tmp_path / "p.parquet", Settings(threshold=0.7), "local")
+    assert sample.counts[sample.scores == np.float32(0.7)].sum() == 3
+    assert sample.counts[sample.scores >= np.float32(0.7)].sum() == (scores >= 0.7).sum()
+
+
+def test_a_local_cluster_listens_on_no_port():
+    def listening():
+        return {c.laddr for c in psutil.Process().net_connections() if c.status == "LISTEN"}
+
+    before = listening()
+    with connected("local") as cluster:
+        assert list(cluster.in_order(abs, [-1])) == [1]
+        assert listening() <= before
+
+
 def test_a_partitioned_folder_with_large_small_and_no_row_groups(tmp_path):
     for sex, rows, size in [("f", 500, 500), ("m", 333, 7), ("x", 0, 1)]:
         (tmp_path / f"sex={sex}").mkdir()
@@ -109,7 +162,11 @@ def test_a_partitioned_folder_with_large_small_and_no_row_groups(tmp_path):
         (HEADER + lines(), {"id": "note"}, r"several rows in 'note' \(--id\)"),
         ('{"y_pred": 1, "sex": "f"}\n', {}, "which is JSON. Save it as Parquet"),
         (b"PK\x03\x04", {}, "which is a workbook"),
-        (HEADER + '1,f,5" pipe\n' + lines('{n},{sex},"a\n\n\n7,m,b"'), {}, "stray quotes"),
+        (
+            HEADER + '1,f,5" pipe\n' + lines('{n},{sex},"a\n\n\n7,m,b"'),
+            {"quotes": "enclose"},
+            "stray quotes",
+        ),
         (HEADER + lines("1,{sex},{n}") + "1,f,x\n", {"groups": ("note:9",)}, "line 602.*'x'"),
         (HEADER + lines("1,{sex},{n}"), {"groups": ("note",)}, "give its bands"),
         (HEADER + lines("1,{sex},g{age}"), {"groups": ("sex", "note")}, "fewer --group"),

@@ -15,7 +15,7 @@ HEADER = "y_pred,sex,note\n"
     [
         "1,f,a\n,,\n,,\n2,m,b\n,,",
         "1,f,a\r\n,,\r\n2,m,b\r\n",
-        '1,f,"a\n3,m,""c""\n"\n2,m,b\n',
+        '1,f,"a\n3,""c""\n"\n2,m,b\n',
         '1,"f",a\n\n2,m,b\n',
         "1,f,a\n\n,,\n2,m,b\n",
     ],
