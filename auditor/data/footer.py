@@ -66,9 +66,10 @@ def _is_sum(cell: str, above: list[str]) -> bool:
     if len(values) < 3 or min(values) <= value <= max(values):
         return False
     total = sum(values)
-    # Only some of many rows are known, but no one person's value comes near their sum.
-    outweighs = len(values) >= _MANY_ROWS and abs(value) > 0.8 * sum(map(abs, values)) > 0
-    return abs(value - total) <= 0.001 * abs(total) or (outweighs and abs(value) > 1)
+    # Only some of many rows may be known, but no one person dwarfs both them and their largest.
+    sizes = [abs(each) for each in values]
+    dwarfs = len(values) >= _MANY_ROWS and abs(value) > max(0.8 * sum(sizes), 10 * max(sizes)) > 0
+    return dwarfs or abs(value - total) <= 0.001 * abs(total)
 
 
 def _roughly(cell: str) -> float:

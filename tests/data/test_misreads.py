@@ -65,7 +65,9 @@ def test_same_as_the_clean_file(form, load):
     assert groups_of(sample) == SEXES
 
 
-@pytest.mark.parametrize(("last", "score"), [("9,", 9), ("2,Average", 2), ("200,f", 200)])
+@pytest.mark.parametrize(
+    ("last", "score"), [("9,", 9), ("45,", 45), ("2,Average", 2), ("200,f", 200)]
+)
 def test_an_unusual_last_person_is_no_total(last, score, load):
     assert load(TOP + rows() + last).scores.tolist() == [*SCORES, score]
 
