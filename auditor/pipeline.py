@@ -7,9 +7,10 @@ from msgspec import structs
 
 from auditor.analysis.audit import Progress, audit_sample
 from auditor.analysis.result import AuditResult
-from auditor.correction.specs import aligned, specs_to_audit
+from auditor.correction.specs import specs_to_audit
 from auditor.correction.storage import load_correction
 from auditor.data.load import Source, load_sample
+from auditor.data.sample import Sample
 from auditor.settings import Settings
 
 
@@ -29,12 +30,12 @@ def run_audit(
             id=saved.columns.id if settings.id is None else settings.id,
         )
     progress("Reading")
-    if settings.dask is None:
-        sample = load_sample(source, reading)
-    else:
-        from auditor.cluster.load import load_summary
+    return audit_sample(_load(source, reading), settings, saved, using_sha256, progress)
 
-        sample = load_summary(source, reading, settings.dask)
-    if saved:
-        saved = aligned(saved, [factor.specs[0] for factor in sample.attributes])
-    return audit_sample(sample, settings, saved, using_sha256, progress)
+
+def _load(source: Source, settings: Settings) -> Sample:
+    if settings.dask is None:
+        return load_sample(source, settings)
+    from auditor.cluster.load import load_summary
+
+    return load_summary(source, settings, settings.dask)

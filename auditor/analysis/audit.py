@@ -20,6 +20,7 @@ from auditor.analysis.result import MIN_DESCRIBED_ROWS, SCHEMA_VERSION, AuditRes
 from auditor.analysis.rows import GroupRows, Rows, split_by
 from auditor.arrays import Floats
 from auditor.correction.fitted import Calibration, FittedCorrection
+from auditor.correction.specs import aligned
 from auditor.data.sample import MAX_GROUPS, UNKNOWN, Factor, Sample, intersect
 from auditor.errors import InputError, did_you_mean
 from auditor.names import cell_name, name_key
@@ -41,7 +42,9 @@ def audit_sample(
     using_sha256: str | None = None,
     progress: Progress = lambda stage: None,
 ) -> AuditResult:
+    """Pass the only reference to `sample`, and its arrays are freed once they are sorted."""
     _check_against_data(settings, sample.attributes)
+    saved = saved and aligned(saved, [factor.specs[0] for factor in sample.attributes])
     rows = Rows.of(sample)
     if settings.standard and rows.persons is not None:
         raise InputError(
@@ -49,16 +52,23 @@ def audit_sample(
             "each applicant, or count every row with --id ''."
         )
     factors, skipped = _with_intersection(sample, settings)
+    record, control, label_kind = sample.record, sample.control, _label_kind(sample.labels)
+    rows_calibrating = 0 if rows.calibrates is None else rows.count_where(rows.calibrates)
+    del sample
     context, attributes = None, []
     for factor in factors:
         progress(f"Auditing {cell_name(factor.columns)}")
         groups, unknown, calibration = _measured_rows(rows, factor)
+        if factor is factors[-1]:
+            del rows
         if len(groups) < 2 and len(factor.columns) == 1:
             raise InputError(
                 f"The rows to measure hold fewer than two groups of {factor.columns[0]!r}, "
                 "so there is nothing to compare."
             )
-        context = context or _context(groups, unknown, sample, settings, len(factors), saved)
+        context = context or _context(
+            groups, unknown, settings, len(factors), label_kind, control, saved
+        )
         attributes.append(audit_attribute(factor, groups, unknown, calibration, context))
         del groups
     assert context is not None
@@ -68,12 +78,12 @@ def audit_sample(
         created=_now(),
         versions={"auditor": VERSION, "python": platform.python_version(), "numpy": np.__version__},
         settings=settings,
-        input=sample.record,
+        input=record,
         using_sha256=using_sha256,
         score_kind="decisions" if context.decisions else "scores",
         label_kind=context.label_kind,
         cutoff=context.cutoff,
-        rows_calibrating=0 if rows.calibrates is None else rows.count_where(rows.calibrates),
+        rows_calibrating=rows_calibrating,
         attributes=attributes,
         intersection_skipped=skipped,
         local_law_144=local_law_144(attributes, context) if settings.standard else None,
@@ -135,16 +145,16 @@ def _measured_rows(
 def _context(
     groups: Sequence[GroupRows],
     unknown: Rows,
-    sample: Sample,
     settings: Settings,
     attributes: int,
+    label_kind: LabelKind | None,
+    control: Factor | None,
     saved: FittedCorrection | None,
 ) -> Context:
     """Built from one attribute's sorted rows, so that no sum depends on the file's order."""
     parts = [*(group.scores for group in groups), Distribution(unknown.scores, unknown.weights)]
     scores = Distribution.pooled(parts)
     cutoffs = _spread_of_cutoffs(scores)
-    label_kind = _label_kind(sample.labels)
     probabilities = bool(scores.values[0] >= 0 and scores.values[-1] <= 1)
     return Context(
         settings=settings,
@@ -153,7 +163,7 @@ def _context(
         every_cutoff=dict(zip(cutoffs.tolist(), (1 - scores.cdf(cutoffs)).tolist(), strict=True)),
         label_kind=label_kind,
         labels_match_scale=label_kind != "binary" or probabilities,
-        control=sample.control,
+        control=control,
         saved=saved,
     )
 

@@ -16,7 +16,7 @@ from auditor.data.columns import Columns, read_columns
 from auditor.data.header import matching
 from auditor.data.inputs import Input
 from auditor.data.options import ColumnOptions
-from auditor.data.persons import keys_of
+from auditor.data.persons import key_of_plain, keys_of
 from auditor.errors import InputError
 from auditor.names import listing
 
@@ -186,6 +186,9 @@ def read_arrays(
 
 
 def id_keys(ids: Values) -> Keys:
+    one = only_value(ids)
+    if type(one) in (str, int) and (key := key_of_plain(str(one))) is not None:
+        return key
     array = _to_arrow(ids, "ids")
     return keys_of(array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array]))
 

@@ -1,5 +1,6 @@
 """From ids to the keys that keep a person's rows together."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ NO_ID = 0  # the key of empty text
 _WORDS = {*MISSING, *(case(key) for key in MISSING_KEYS for case in (str, str.upper, str.title))}
 _MISSING = person_keys(np.array([word.encode() for word in _WORDS if word]))
 _MAY_BE_MISSING = np.bincount(_MISSING.astype(np.uint16), minlength=1 << 16) > 0  # by last bits
+_PLAIN = re.compile(r"[\w-]+")
 _ROUNDED = r"^[0-9](?:[.,][0-9]+[eE]|E)\+[1-9][0-9]$"
 
 
@@ -40,6 +42,12 @@ def keys_of(ids: pa.ChunkedArray) -> Keys:
             keys[start : start + len(block)] = block
             start += len(block)
     return keys
+
+
+def key_of_plain(text: str) -> Keys | None:
+    """`keys_of` for one id that needs no cleaning, without Arrow's fixed cost."""
+    plain = _PLAIN.fullmatch(text) and text not in _WORDS
+    return person_keys(np.array([text.encode()])) if plain else None
 
 
 def _check_unrounded(texts: pa.Array, start: int) -> None:

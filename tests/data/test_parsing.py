@@ -4,6 +4,7 @@ import csv
 import io
 from decimal import Decimal
 
+import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,6 +12,7 @@ from auditor.data.buffers import text_array
 from auditor.data.layout import sniff
 from auditor.data.numbers import BadValueError, Notation, parse_numbers, plain_mark
 from auditor.data.options import ColumnOptions
+from auditor.data.persons import key_of_plain, keys_of
 
 amounts = st.lists(st.decimals(-(10**9), 10**9, places=3), min_size=1, max_size=6)
 marks = st.sampled_from(
@@ -65,3 +67,11 @@ def test_header_is_found_under_any_title(delimiter, line_end, title, names, styl
     writer.writerows([*title, header, *body])
     layout = sniff(text.getvalue().encode(), True, ColumnOptions(), "file")
     assert (layout.delimiter, layout.header, layout.head) == (delimiter, header, body)
+
+
+@given(
+    st.text(st.characters(codec="utf-8"), max_size=12) | st.sampled_from(["NA", "-", "7.0", "e-7"])
+)
+def test_the_quick_key_of_one_id_is_the_readers(text):
+    quick = key_of_plain(text)
+    assert quick is None or quick == keys_of(pa.chunked_array([[text]]))

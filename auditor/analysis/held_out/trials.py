@@ -13,6 +13,7 @@ from auditor.arrays import Floats, Mask
 from auditor.correction.fitted import Calibration, FittedCorrection, FittedGroup
 from auditor.parallel import map_large
 from auditor.stats.blend import Ladder, ladder_order
+from auditor.stats.blocks import blocks
 from auditor.stats.distribution import Distribution
 from auditor.stats.wild import rows_within, tame_ranges
 
@@ -146,8 +147,12 @@ def _apply(
         rows, calibrated = held_out[index], fitted[index]
         if calibrated is None or not len(rows.scores):
             return None
-        chance = generators[index] if rows.keys is None else rows.keys
-        values, drawn, beyond = correction.correct(calibrated, rows.scores, chance)
+        values, drawn, beyond = np.empty(len(rows.scores)), 0, 0
+        for block in blocks(len(values)):
+            chance = generators[index] if rows.keys is None else rows.keys[block]
+            part = correction.correct(calibrated, rows.scores[block], chance)
+            values[block] = part.values
+            drawn, beyond = drawn + part.rows_drawn, beyond + part.rows_beyond_range
         order = ladder_order(rows.scores, values)
         return HeldOut(rows.take(order), values[order], calibrated, drawn, beyond)
 
