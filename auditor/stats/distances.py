@@ -61,10 +61,14 @@ def cdf_excess(groups: Sequence[Distribution]) -> Excess:
     """
     sizes = np.array([len(group) for group in groups])
     starts = sizes.cumsum() - sizes
-    values = np.concatenate([group.values for group in groups])
+    # Of two groups, each search visits just one, which spares a copy of them both.
+    stacked = np.concatenate([group.values for group in groups]) if len(groups) > 2 else None
     shares = None
     if any(group.weights is not None for group in groups):
         shares = np.concatenate([g.share_of_first(np.arange(1, len(g) + 1)) for g in groups])
+
+    def value_of(row: Ints, owner: Ints) -> Floats:
+        return groups[owner[0]].values[row - starts[owner]] if stacked is None else stacked[row]
 
     def share_through(row: Ints, owner: Ints) -> Floats:
         return (row + 1 - starts[owner]) / sizes[owner] if shares is None else shares[row]
@@ -81,11 +85,12 @@ def cdf_excess(groups: Sequence[Distribution]) -> Excess:
             pieces = max(4, 256 // len(owner))
             edges = first[:, None] + (stop - first)[:, None] * np.arange(pieces + 1) // pieces
             first, stop, owner = edges[:, :-1].ravel(), edges[:, 1:].ravel(), owner.repeat(pieces)
-            beneath = reference.cdf(values[first])
+            values = value_of(first, owner)
+            beneath = reference.cdf(values)
             reached = share_through(first, owner) - beneath
             np.maximum.at(best, owner, reached)
             record = reached == best[owner]
-            at[owner[record], other] = values[first[record]]
+            at[owner[record], other] = values[record]
             promising = share_through(stop - 1, owner) - beneath > best[owner]
             promising &= stop - first > 1
             first, stop, owner = first[promising] + 1, stop[promising], owner[promising]
