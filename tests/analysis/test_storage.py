@@ -1,0 +1,28 @@
+"""A report.json of each format version must open whole, and render."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from auditor.analysis.result import SCHEMA_VERSION, AuditResult
+from auditor.analysis.storage import load_report, to_json
+from auditor.report.html import render_html
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def leaves(value, place=()):
+    if not isinstance(value, dict | list):
+        return {place: value}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {at: leaf for key, inner in items for at, leaf in leaves(inner, (*place, key)).items()}
+
+
+@pytest.mark.parametrize("version", range(1, SCHEMA_VERSION + 1))
+def test_a_stored_report_loses_nothing(version):
+    path = FIXTURES / f"report-v{version}.json"
+    result = load_report(path, AuditResult)
+    stored, again = leaves(json.loads(path.read_bytes())), leaves(json.loads(to_json(result)))
+    assert stored.items() <= again.items()
+    assert f"{result.attributes[0].dp.value:.3f}" in render_html(result)
