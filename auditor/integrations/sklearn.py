@@ -25,7 +25,7 @@ try:
     from sklearn.utils.validation import check_is_fitted
 except ImportError as error:
     raise ImportError(
-        "FairRegressor needs scikit-learn 1.6 or later. In a clone of the auditor, run: "
+        "FairRegressor needs scikit-learn 1.8 or later. In a clone of the auditor, run: "
         'pip install ".[sklearn]"'
     ) from error
 

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from scipy.stats import ks_2samp
 
 import auditor
+from auditor.report.pdf import load_weasyprint
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +44,10 @@ def test_files(report, tmp_path):
     assert json.loads(report.to_json(tmp_path / "r.json"))["verdict"] == "flagged"
     assert auditor.Report.load(tmp_path / "r.json") == report == pickle.loads(pickle.dumps(report))
     assert report.to_html(tmp_path / "r.html") == (tmp_path / "r.html").read_bytes().decode()
+
+
+@pytest.mark.skipif(load_weasyprint() is None, reason="Pango is not installed")
+def test_pdf(report):
     assert report.to_pdf().startswith(b"%PDF")
 
 

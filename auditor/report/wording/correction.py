@@ -55,6 +55,8 @@ def effect(subject: Subject, correction: CorrectionResult, where: str = "On held
     before, after, level = correction.original.dp, correction.full.dp, chance(correction.chance)
     if max(before, after) <= correction.chance:
         reading = f"; both are within the {level} that chance alone can leave"
+    elif after > correction.chance and subject.dp(after) == level:
+        reading = ", barely more than chance alone can leave"
     else:
         side = "within" if after <= correction.chance else "above"
         reading = f", {side} the {level} that chance alone can leave"
