@@ -6,6 +6,7 @@ from itertools import islice, product
 from auditor.analysis.context import Context
 from auditor.analysis.control import within_strata
 from auditor.analysis.curves import charted, curves_of
+from auditor.analysis.disclosure import blurred, hides_somebody
 from auditor.analysis.disparity import Compared, Pairs, labels_of, scores_of, two_gaps
 from auditor.analysis.groups import describe_groups, smd_reference
 from auditor.analysis.held_out.assess import assess_correction
@@ -52,7 +53,7 @@ def audit_attribute(
     except NoCorrection as absence:
         correction, reason = None, str(absence)
 
-    return Attribute(
+    attribute = Attribute(
         columns=list(factor.columns),
         **judge(pairs, ratios, context.settings)._asdict(),
         rows=sum(group.count for group in groups),
@@ -76,6 +77,8 @@ def audit_attribute(
         correction=correction,
         correction_reason=reason,
     )
+    exposed = context.attributes > 1 and hides_somebody(groups, unknown)
+    return blurred(attribute, groups) if exposed else attribute
 
 
 def _label_disparity(

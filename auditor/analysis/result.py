@@ -278,6 +278,7 @@ class Attribute(Struct, frozen=True, kw_only=True):
     decisions_to_change: float | None  # for 0/1 decisions: least share that gives equal rates
     correction: CorrectionResult | None
     correction_reason: str | None  # a sentence, when there is no correction
+    means_rounded: bool = False  # so that a withheld mean cannot be found by subtraction
 
 
 class Cutoff(Struct, frozen=True, kw_only=True):

@@ -219,3 +219,20 @@ def test_the_scale_of_the_weights_does_not_matter():
 def test_a_threshold_that_cannot_divide_decisions_is_refused():
     with pytest.raises(InputError, match="0/1 decisions"):
         first(*stack(A=[0, 1], B=[1, 1]), threshold=5)
+
+
+@pytest.mark.parametrize("siblings", [10, 400])
+def test_a_lone_persons_score_cannot_be_found_by_subtraction(siblings):
+    misses = []
+    for seed in range(20):
+        scores = RNG(seed).normal(50, 10, 101 + siblings)
+        groups = {
+            "sex": [*"fm" * 50, *"m" * siblings, "f"],
+            "race": [*"a" * 100, *"c" * siblings, "c"],
+        }
+        sex, race, cells = audit(scores, groups).attributes
+        assert (sex.means_rounded, cells.means_rounded) == (False, True)
+        whole, men = race.groups[-1], cells.groups[-1]
+        assert men.mean == pytest.approx(scores[100:-1].mean(), abs=20 / siblings**0.5)
+        misses.append(whole.mean * whole.rows - men.mean * men.rows - scores[-1])
+    assert np.std(misses) > 7

@@ -63,6 +63,8 @@ def groups(subject: Subject) -> Table:
         f"Under {MIN_DESCRIBED_ROWS} people, means are withheld: they would describe individuals."
         if any(group.mean is None for group in every)
         else None,
+        "Means are rounded, so that subtraction cannot reveal an individual’s score."
+        * attribute.means_rounded,
         f"Of unknown group, and left out here: {counted(attribute.rows_unknown)}."
         if attribute.rows_unknown
         else None,
