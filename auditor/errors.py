@@ -19,6 +19,17 @@ class InputError(AuditError, ValueError):
     exit_code = 2
 
 
+class NoSuchColumnError(InputError):
+    """A column was named that the input lacks."""
+
+
+class NoSuchFileError(InputError):
+    """Its arguments are the fact, and any hint at a file with a similar name."""
+
+    def __str__(self) -> str:
+        return "".join(self.args)
+
+
 def did_you_mean(typed: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or nothing if none is near."""
     by_folded = {name.casefold(): name for name in known}

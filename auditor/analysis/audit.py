@@ -18,7 +18,7 @@ from auditor.analysis.local_law_144 import local_law_144
 from auditor.analysis.policy import overall_verdict
 from auditor.analysis.result import MIN_DESCRIBED_ROWS, SCHEMA_VERSION, AuditResult
 from auditor.analysis.rows import GroupRows, Rows, split_by
-from auditor.arrays import Floats
+from auditor.arrays import Floats, is_binary
 from auditor.correction.fitted import Calibration, FittedCorrection
 from auditor.correction.specs import aligned
 from auditor.data.sample import MAX_GROUPS, UNKNOWN, Factor, Sample, intersect
@@ -178,9 +178,9 @@ def _spread_of_cutoffs(scores: Distribution) -> Floats:
 
 
 def _label_kind(labels: Floats | None) -> LabelKind | None:
-    if labels is None or (blank := np.isnan(labels)).all():
+    if labels is None or np.isnan(labels).all():
         return None
-    return "binary" if (blank | (labels == 0) | (labels == 1)).all() else "numeric"
+    return "binary" if is_binary(labels) else "numeric"
 
 
 def _now() -> str:

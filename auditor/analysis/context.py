@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from auditor.analysis.result import Cutoff
-from auditor.arrays import Floats, Mask
+from auditor.arrays import Floats, Mask, as_float32
 from auditor.correction.fitted import FittedCorrection
 from auditor.data.sample import Factor
 from auditor.errors import InputError
@@ -67,8 +67,8 @@ def choose_cutoff(scores: Distribution, threshold: float | None) -> Cutoff:
 
 
 def _as_stored(threshold: float, scores: Distribution) -> float:
-    """As a 32-bit float, 0.7 is 0.69999999, and scores stored so must still reach it."""
-    narrow = float(np.float32(threshold)) if abs(threshold) < 1e38 else threshold
+    """Scores at the threshold must still reach it if they were stored as 32-bit floats."""
+    narrow = as_float32(threshold)
     stored = narrow < threshold and scores.count_to(narrow) > scores.count_to(narrow, "left")
     return narrow if narrow and stored else threshold
 

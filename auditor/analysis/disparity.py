@@ -10,7 +10,7 @@ import numpy as np
 from auditor.analysis.context import Context
 from auditor.analysis.result import Gap
 from auditor.analysis.rows import GroupRows, pick
-from auditor.arrays import Floats, Ints, Mask
+from auditor.arrays import Floats, Ints, Mask, is_binary
 from auditor.parallel import map_large
 from auditor.stats.distances import cdf_excess, wasserstein, widest_gap
 from auditor.stats.distribution import Distribution
@@ -43,7 +43,7 @@ def labels_of(groups: Sequence[GroupRows]) -> list[Compared]:
             return None
         labels = Distribution.of(rows.labels[labelled], pick(rows.weights, labelled))
         # A summary counts 0/1 labels exactly, but holds only a sample of any others.
-        sampled = rows.counts is not None and not np.isin(labels.values, (0, 1)).all()
+        sampled = rows.counts is not None and not is_binary(labels.values)
         design = replace(rows, squared_weights=None) if sampled else rows
         size = design.precision(rows.labels, labelled).size
         return Compared(group.name, labels, count, size, rows.describable(labelled))

@@ -7,7 +7,7 @@ import numpy as np
 from auditor.analysis.context import Context
 from auditor.analysis.result import Ratio, RatioCurve, RatioRule
 from auditor.analysis.rows import GroupRows, Rows
-from auditor.arrays import Floats, Ints, Mask
+from auditor.arrays import Floats, Ints, Mask, count_distinct
 from auditor.settings import Direction
 from auditor.stats.distribution import SHARE_TOLERANCE, Distribution
 from auditor.stats.intervals import fisher_p, ratio_interval, shared_level
@@ -152,7 +152,7 @@ class ImpactRatios:
 
 def _people(group: GroupRows) -> int:
     persons = group.rows.persons
-    return group.count if persons is None else 1 + int(np.count_nonzero(np.diff(np.sort(persons))))
+    return group.count if persons is None else count_distinct(persons)
 
 
 def ratio_curve(groups: Sequence[GroupRows], context: Context) -> RatioCurve | None:

@@ -11,12 +11,13 @@ import pyarrow as pa
 
 from auditor.arrays import Keys
 from auditor.correction.specs import split_spec
-from auditor.data.buffers import cell_text, from_values
+from auditor.data.buffers import cell_text
 from auditor.data.columns import Columns, read_columns
 from auditor.data.header import matching
 from auditor.data.inputs import Input
 from auditor.data.options import ColumnOptions
 from auditor.data.persons import key_of_plain, keys_of
+from auditor.data.typed import from_column
 from auditor.errors import InputError
 from auditor.names import listing
 
@@ -78,18 +79,13 @@ def _to_arrow(values: Values, what: str) -> pa.Array | pa.ChunkedArray:
         return values
     if hasattr(values, "to_arrow"):  # polars
         return values.to_arrow()
-    if isinstance(getattr(getattr(values, "dtype", None), "categories", None), pd.IntervalIndex):
-        values = pd.Categorical(values).rename_categories(str)  # bands from pandas.cut
     if isinstance(values, set | frozenset):
         raise InputError(f"{what} must be in the order of the rows, which a set is not.")
     if not pd.api.types.is_list_like(values):
         values = [values.item() if isinstance(values, np.ndarray) else values]
     elif not hasattr(values, "__len__"):
         values = list(values)
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):
-        return from_values([None if pd.isna(value) is True else value for value in values])
+    return from_column(values)
 
 
 def _check_lengths(columns: Mapping[str, Any]) -> None:

@@ -1,7 +1,6 @@
 """An audit's history: the few fields that a batch needs from each date's report.json."""
 
 import datetime
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from auditor.batch.folders import AuditFolder
 from auditor.data.record import InputRecord
 from auditor.data.vocabulary import column_key
 from auditor.errors import InputError
+from auditor.names import cell_name
 from auditor.settings import Direction, Settings
 
 # These change how a report looks or where it is computed, and none of its findings.
@@ -23,8 +23,6 @@ _PRESENTATION = {
     *("audit_date", "first_use_date", "format", "paper", "templates", "dask"),
 }
 _ROLES = ("prediction", "label", "weight", "id", "split", "control")
-# One part of a cell's name. `cell_name` quotes a part that holds the sign itself.
-_PART = re.compile(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^×]+?)(?: × |$)""")
 
 
 def attribute_key(columns: Iterable[str]) -> frozenset[str]:
@@ -45,6 +43,7 @@ class RatioView(Struct, frozen=True):
 
 class GroupView(Struct, frozen=True):
     name: str
+    parts: tuple[str, ...]
     effective_size: Annotated[float, Meta(gt=0)]
     small: bool
     ratio_high: RatioView | None
@@ -81,17 +80,20 @@ class AttributeView(Struct, frozen=True):
         own = [attribute_key([column]) for column in self.columns]
         order = [own.index(attribute_key([column])) for column in columns]
 
+        parts = {group.name: tuple(group.parts[at] for at in order) for group in self.groups}
+
         def renamed(name: str) -> str:
-            parts = name.split(" × ")
-            parts = parts if len(parts) == len(order) else _PART.findall(name)
-            return " × ".join(parts[at] for at in order) if len(parts) == len(order) else name
+            return cell_name(parts[name]) if name in parts else name
 
         def pair(old: PairView) -> PairView:
             return structs.replace(old, higher=renamed(old.higher), lower=renamed(old.lower))
 
         return structs.replace(
             self,
-            groups=[structs.replace(group, name=renamed(group.name)) for group in self.groups],
+            groups=[
+                structs.replace(group, name=renamed(group.name), parts=parts[group.name])
+                for group in self.groups
+            ],
             dp=pair(self.dp),
             pairs=[pair(each) for each in self.pairs],
         )

@@ -12,7 +12,7 @@ from auditor.batch.config import Audit
 from auditor.batch.history import Period, ReportView
 from auditor.batch.workers import Failure
 from auditor.data.load import sha256_of
-from auditor.errors import AuditError, InputError
+from auditor.errors import AuditError, InputError, NoSuchFileError
 from auditor.pipeline import run_audit
 from auditor.report.pdf import load_weasyprint
 from auditor.report.write import write_report
@@ -39,11 +39,9 @@ class Job:
         """Write the report into `draft`, or return False if the existing one is up to date."""
         try:
             return self._refusal() or self._write()
-        except InputError as error:
-            if not str(error).startswith("There is no file"):
-                raise
+        except NoSuchFileError as error:
             # The nearest name is another model's or period's export.
-            raise InputError(str(error).partition(" Did you mean ")[0]) from None
+            raise InputError(error.args[0]) from None
 
     def _refusal(self) -> Refusal | None:
         if not self.superseded_by or (self.existing and self._has_input_of(self.existing)):

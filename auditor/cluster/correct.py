@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from auditor.arrays import is_binary
 from auditor.cluster.census import take_census
 from auditor.cluster.connection import connected
 from auditor.cluster.parts import Part, check_files, check_source
@@ -16,7 +17,7 @@ from auditor.correction.fitted import FittedCorrection
 from auditor.correction.notes import decision_notes
 from auditor.correction.options import CorrectOptions
 from auditor.correction.output import dialect_for, write_tables
-from auditor.correction.rows import Applied, are_decisions
+from auditor.correction.rows import Applied
 from auditor.correction.run import account, checked_targets, open_input, writing
 from auditor.correction.tables import correct_table, resolve_options
 from auditor.data.columns import read_columns
@@ -72,7 +73,7 @@ def _correct(
     rng = np.random.Generator(np.random.PCG64(options.seed).advance(scored_before))
     cells, applied = correct_table(saved, opened, columns, options, rng)
     counts = replace(applied, values=np.empty(0))
-    return _Corrected(cells.table, counts, are_decisions(columns.scores))
+    return _Corrected(cells.table, counts, is_binary(columns.scores))
 
 
 def _together(parts: Sequence[Applied]) -> Applied:

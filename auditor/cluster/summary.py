@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from auditor.arrays import Floats, Ints
+from auditor.arrays import Floats, Ints, as_float32
 from auditor.cluster.census import Census
 from auditor.cluster.connection import Cluster
 from auditor.cluster.parts import Part
@@ -135,8 +135,7 @@ def _kinds(values: Floats) -> Ints:
 
 def _sides(scores: Floats, threshold: float) -> Ints:
     """The analysis may cut at the threshold's 32-bit value, if any score has just that value."""
-    with np.errstate(over="ignore"):
-        narrow = float(np.float32(threshold))
+    narrow = as_float32(threshold)
     sides = (scores >= threshold, scores >= narrow, scores > narrow)
     counts: Ints = np.sum(sides, axis=0, dtype=np.int8)
     return counts

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from auditor.arrays import Floats, Ints, Keys, Mask
+from auditor.arrays import Floats, Ints, Keys, Mask, is_binary
 from auditor.correction.fitted import Calibration, FittedCorrection, FittedGroup
 from auditor.correction.options import CorrectOptions, Tuning
 from auditor.data.columns import Columns
@@ -63,10 +63,6 @@ def comparable_groups(columns: Columns, among: Mask, what: str) -> dict[tuple[st
     return groups
 
 
-def are_decisions(scores: Floats) -> bool:
-    return bool(((scores == 0) | (scores == 1) | np.isnan(scores)).all())
-
-
 def fit_rows(columns: Columns) -> FittedCorrection:
     """Calibrate on the usable rows of known group; under --split, on those that it marks."""
     among = columns.usable
@@ -92,7 +88,7 @@ def fit_rows(columns: Columns) -> FittedCorrection:
         return Calibration(parts, Distribution(scores, weights), len(rows), size)
 
     calibrations = map_large(calibrate, groups, len(among))
-    if all(are_decisions(group.scores.values) for group in calibrations):
+    if all(is_binary(group.scores.values) for group in calibrations):
         raise InputError(
             "These predictions are 0/1 decisions, and the correction needs scores: it would turn "
             "decisions into fractions. Correct the scores that they were made from. An audit of "

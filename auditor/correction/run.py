@@ -6,18 +6,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from auditor.arrays import is_binary
 from auditor.correction.fitted import FittedCorrection
 from auditor.correction.notes import calibration_notes, decision_notes, missed_tie_notes, row_notes
 from auditor.correction.options import CorrectOptions
 from auditor.correction.output import check_format, dialect_for, write_tables
-from auditor.correction.rows import Applied, are_decisions
+from auditor.correction.rows import Applied
 from auditor.correction.storage import FORMAT, save_correction
 from auditor.correction.tables import correct_table, fit_table, resolve_options
 from auditor.data.columns import read_columns
 from auditor.data.inputs import Input
 from auditor.data.memory import warn_if_too_large
 from auditor.data.sources import File, Source
-from auditor.errors import AuditError, InputError
+from auditor.errors import AuditError, InputError, NoSuchColumnError
 from auditor.files import replacing
 from auditor.names import listing
 
@@ -45,7 +46,7 @@ def run_correction(
                 save_correction(correction, save)
     notes = columns.notes
     if saved:
-        notes += decision_notes(len(columns.scores), are_decisions(columns.scores))
+        notes += decision_notes(len(columns.scores), is_binary(columns.scores))
     return [*account(opened, options, correction, applied), *notes]
 
 
@@ -62,8 +63,8 @@ def open_input(
 ) -> Input:
     try:
         return Input(source, options, ("audit", "correct"), check)
-    except InputError as error:
-        if not options.using or not str(error).startswith("There is no column"):
+    except NoSuchColumnError as error:
+        if not options.using:
             raise
         raise InputError(
             f"{error} The saved correction names its columns; overrule them with --prediction, "

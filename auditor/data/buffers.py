@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from auditor.arrays import Floats, Ints, Mask
+from auditor.arrays import Floats, Ints, Mask, code_type
 from auditor.stats.blocks import BLOCK_ROWS
 
 
@@ -61,11 +61,6 @@ def to_floats(chunks: Sequence[pa.Array]) -> Floats:
 
 def is_number(kind: pa.DataType) -> bool:
     return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
-
-
-def code_type(count: int) -> np.dtype[Any]:
-    """The narrowest signed type that can index `count` things."""
-    return np.min_scalar_type(-count - 1)
 
 
 def text_array(texts: Sequence[str]) -> pa.Array:

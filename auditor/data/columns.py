@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditor.arrays import Floats, Ints, Keys, Mask
-from auditor.data.buffers import Coded, code_type, tally
+from auditor.arrays import Floats, Ints, Keys, Mask, code_type
+from auditor.data.buffers import Coded, tally
 from auditor.data.clean import Locate, Piece, blaming
 from auditor.data.groups import Grouping, group_spellings
 from auditor.data.inputs import Input

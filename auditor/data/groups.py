@@ -9,9 +9,9 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from auditor.arrays import Floats, Ints
+from auditor.arrays import Floats, Ints, code_type
 from auditor.data import vocabulary
-from auditor.data.buffers import code_type, compute, to_mask
+from auditor.data.buffers import compute, to_mask
 from auditor.data.footer import TOTAL
 from auditor.data.numbers import (
     BadValueError,

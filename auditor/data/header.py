@@ -6,7 +6,7 @@ from statistics import median_high
 from auditor.data.numbers import looks_numeric
 from auditor.data.options import ColumnOptions
 from auditor.data.vocabulary import column_key, is_usual
-from auditor.errors import InputError, did_you_mean
+from auditor.errors import InputError, NoSuchColumnError, did_you_mean
 from auditor.names import listing, one_line
 
 HEAD_ROWS = 200  # enough to see the layout, and to suggest columns
@@ -71,7 +71,7 @@ def find_column(typed: str, names: Sequence[str], source: str) -> int:
     places = matching(typed, names)
     if not places:
         known = [name for name in names if name]
-        raise InputError(
+        raise NoSuchColumnError(
             f"There is no column {typed!r} in {source}.{did_you_mean(typed, known)} "
             f"Its columns are {listing(known, 30)}."
         )

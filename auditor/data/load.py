@@ -6,11 +6,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from auditor.arrays import Mask
+from auditor.arrays import Mask, count_distinct
 from auditor.data.columns import Columns, read_columns, regrouped
 from auditor.data.inputs import Input
 from auditor.data.options import SampleOptions
-from auditor.data.persons import count_people
 from auditor.data.record import InputRecord, LeftOut
 from auditor.data.sample import UNKNOWN, Factor, Sample
 from auditor.data.sources import Source, digest_of, sha256_of
@@ -61,7 +60,7 @@ def sample_of(opened: Input, columns: Columns, sha256: str | None) -> Sample:
             f"{roles.split!r}. --split needs such rows to fit the correction, and others to audit."
         )
     persons = used(columns.persons)
-    if persons is not None and (people := count_people(persons)) < rows_used:
+    if persons is not None and (people := count_distinct(persons)) < rows_used:
         who = "1 person" if people == 1 else f"{people:,} people"
         notes.append(f"By {roles.id!r}, the {rows_used:,} rows belong to {who}.")
     record = InputRecord(

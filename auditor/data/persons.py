@@ -61,11 +61,6 @@ def _check_unrounded(texts: pa.Array, start: int) -> None:
         )
 
 
-def count_people(keys: Keys) -> int:
-    ordered = np.sort(keys)
-    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1
-
-
 def _padded(texts: pa.Array) -> NDArray[np.bytes_]:
     _, offset_buffer, data = texts.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32, len(texts) + 1, 4 * texts.offset)

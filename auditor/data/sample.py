@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditor.arrays import Floats, Ints, Keys, Mask
+from auditor.arrays import Floats, Ints, Keys, Mask, code_type
 from auditor.data.record import InputRecord
 from auditor.names import cell_name
 
@@ -52,7 +52,7 @@ def members_by_code(codes: Ints, size: int) -> Callable[[int], Ints]:
     # Comparing is faster than sorting while the codes are few, and narrow types sort fastest.
     if size <= 8:
         return lambda code: np.flatnonzero(codes == (code if code < size else UNKNOWN))
-    order = np.argsort(codes.astype(np.min_scalar_type(-size)), kind="stable")
+    order = np.argsort(codes.astype(code_type(size)), kind="stable")
     unknown, *known = np.split(order, codes[order].searchsorted(np.arange(size)))
     return [*known, unknown].__getitem__
 
@@ -63,7 +63,7 @@ def intersect(factors: Sequence[Factor]) -> Factor:
     for factor in factors[1:]:
         width = len(factor.groups)
         possible = (len(crossed.groups) + 1) * width
-        cells = crossed.codes.astype(np.min_scalar_type(-possible - 1)) * width + factor.codes
+        cells = crossed.codes.astype(code_type(possible)) * width + factor.codes
         cells[(crossed.codes == UNKNOWN) | (factor.codes == UNKNOWN)] = UNKNOWN
         ascending = np.sort(cells, kind="stable")
         present = ascending[np.diff(ascending, prepend=np.int8(UNKNOWN)) != 0]

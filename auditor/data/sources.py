@@ -18,7 +18,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from auditor.errors import InputError, did_you_mean
+from auditor.errors import InputError, NoSuchFileError, did_you_mean
 from auditor.names import one_line
 
 STDIN = "-"
@@ -168,7 +168,7 @@ def _expand(path: Path) -> list[Path]:
         return [file for match in matches for file in _expand_match(Path(match))]
     beside = [str(other) for other in path.parent.glob("*") if other.suffix == path.suffix]
     near = [other for other in beside if did_you_mean(path.stem, [Path(other).stem])]
-    raise InputError(f"There is no file {str(path)!r}.{did_you_mean(str(path), near)}")
+    raise NoSuchFileError(f"There is no file {str(path)!r}.", did_you_mean(str(path), near))
 
 
 def _data_files(folder: Path) -> list[Path]:

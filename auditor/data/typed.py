@@ -239,11 +239,18 @@ def _open_pandas(frame: Any) -> Table:
             series = frame.index.get_level_values(levels[place]).to_series()
         else:
             series = frame.iloc[:, place - len(levels)]
-        if hasattr(series, "cat") and series.cat.categories.inferred_type == "interval":
-            series = series.cat.rename_categories(str)  # from pandas.cut
-        try:
-            return pa.array(series, from_pandas=True)
-        except (pa.ArrowException, OverflowError, TypeError):
-            return from_values(series.astype(object).where(series.notna(), None).tolist())
+        return from_column(series)
 
     return MemoryTable(FRAME, [str(name) for name in [*levels, *frame.columns]], column)
+
+
+def from_column(values: Any) -> pa.Array:
+    """A pandas column, an array or a list. Values of mixed types become text."""
+    import pandas as pd
+
+    if isinstance(getattr(getattr(values, "dtype", None), "categories", None), pd.IntervalIndex):
+        values = pd.Categorical(values).rename_categories(str)  # bands from pandas.cut
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):
+        return from_values([None if pd.isna(value) is True else value for value in values])

@@ -70,11 +70,6 @@ class Ladder(NamedTuple):
     corrected: Floats
     weights: Floats | None
 
-    @classmethod
-    def of(cls, ascending: Floats, corrected: Floats, weights: Floats | None) -> Ladder:
-        order = ladder_order(ascending, corrected)
-        return cls(ascending, corrected[order], None if weights is None else weights[order])
-
     def at_levels(self, levels: Floats) -> Ladder:
         """The rows at these quantiles, equally weighted."""
         rows = Distribution(self.original, self.weights).row_at(levels)

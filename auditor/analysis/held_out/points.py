@@ -107,8 +107,11 @@ def _effect(group: HeldOut, alpha: float, bounds: Bounds, context: Context) -> _
     rows = group.rows
     blended = blend(rows.scores, group.corrected, alpha, bounds)
     was_high, is_high = context.is_high(rows.scores), context.is_high(blended)
-    at_bound = np.flatnonzero((blended == bounds.low) | (blended == bounds.high))
-    clipped = count_clipped(rows.scores[at_bound], group.corrected[at_bound], alpha, bounds)
+    clipped, reversals = 0, 0.0
+    if alpha > 1:
+        at_bound = np.flatnonzero((blended == bounds.low) | (blended == bounds.high))
+        clipped = count_clipped(rows.scores[at_bound], group.corrected[at_bound], alpha, bounds)
+        reversals = float(reversed_share(blended, rows.weights))
     return _Effect(
         blended=Distribution.of(blended, rows.weights),
         change=differences(blended, rows.scores, rows.weights),
@@ -116,7 +119,7 @@ def _effect(group: HeldOut, alpha: float, bounds: Bounds, context: Context) -> _
         crossed_up=rows.count_where(is_high > was_high),
         crossed_down=rows.count_where(is_high < was_high),
         clipped=round(clipped * rows.count() / len(blended)),
-        reversed_share=float(reversed_share(blended, rows.weights)) if alpha > 1 else 0.0,
+        reversed_share=reversals,
     )
 
 
