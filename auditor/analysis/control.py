@@ -52,7 +52,7 @@ def adjusted_flags(
         group = comparison.names.index(each.group)
         if (pair := pairs.between(group, baseline)) is None:
             continue
-        for favourable in comparison.directions:
+        for favourable in comparison.settings.directions:
             high = np.clip([rates_high[baseline] + gap.value, rates_high[baseline]], 0, 1)
             rates = dict(zip((group, baseline), favourable_rates(high, favourable), strict=True))
             worse, better = sorted(rates, key=rates.__getitem__)
@@ -151,7 +151,7 @@ def _flags(stratum: GroupComparison, column: str, name: str) -> list[Reservation
     """The firmest flagged pair, under each direction in which there is one."""
     evidence = parity_evidence(stratum)
     found = []
-    for favourable in stratum.directions:
+    for favourable in stratum.settings.directions:
         in_force = [each for each in evidence if each.favourable in (favourable, None)]
         flagging = next((each for each in in_force if each.flagged.any()), None)
         if flagging is None:

@@ -94,7 +94,7 @@ class Regression:
         """One for each direction in which the regression's figures are not clear."""
         comparison, outputs = self._comparison, self._comparison.outputs
         coverage = Coverage(comparison, withheld)
-        for favourable in comparison.directions:
+        for favourable in comparison.settings.directions:
             cutoffs = filter(divides_rows, outputs.cutoffs)
             ratios = [self._ratios(each, favourable, ratio_pairs(comparison)) for each in cutoffs]
             tails = list(filter(divides_rows, outputs.tails[favourable]))

@@ -15,8 +15,8 @@ from msgspec import Struct
 
 from auditor.batch.history import Period, ReportView
 from auditor.batch.shifts import Measured, RatioShift, Shift, gap_shift, ratio_shift
-from auditor.core.options import declared, trait
-from auditor.core.settings import Direction, Settings
+from auditor.core.options import declared
+from auditor.core.settings import Settings
 from auditor.report.trend import Trend, TrendPoint
 from auditor.results.figures import Interval
 from auditor.stats.intervals import FALSE_ALARM_RATE
@@ -25,7 +25,7 @@ AnyShift = TypeVar("AnyShift", Shift, RatioShift)
 
 DRIFT_PERIODS = 12
 _COMPARISONS = _FIGURES = 2
-_MEASURE = {field.name for field, meta in declared(Settings) if trait(meta, "measure")}
+_MEASURE = {name for name, option in declared(Settings).items() if option.measure}
 # Tied scores can move the median's cutoff by a whole step. The rates then count something else.
 _SAME_SHARE = 0.02
 
@@ -61,7 +61,9 @@ def _compare(earlier: Measured, later: Measured, histories: int) -> PeriodChange
     pairs = [names for names in listed if earlier.has(names) and later.has(names)]
     tests = histories * len(later.report.attributes) * later.attribute.pairs_compared
     level = FALSE_ALARM_RATE / (tests * _COMPARISONS * _FIGURES)
-    outcomes = _outcomes_to_compare(earlier.report, later.report)
+    outcomes = (
+        later.report.settings.directions if _same_cutoff(earlier.report, later.report) else ()
+    )
     return PeriodChange(
         since=earlier.period.date,
         dp_change=later.attribute.dp.value - earlier.attribute.dp.value,
@@ -76,15 +78,13 @@ def _compare(earlier: Measured, later: Measured, histories: int) -> PeriodChange
     )
 
 
-def _outcomes_to_compare(earlier: ReportView, later: ReportView) -> list[Direction]:
+def _same_cutoff(earlier: ReportView, later: ReportView) -> bool:
     was, now = earlier.cutoff, later.cutoff
     if not (0 < was.share_high < 1 and 0 < now.share_high < 1):
-        return []  # everybody has one outcome, so there is no ratio
+        return False  # everybody has one outcome, so there is no ratio
     same_score = (was.value, was.inclusive) == (now.value, now.inclusive)
     medians = was.source == now.source == "median"
-    if not (same_score or (medians and abs(was.share_high - now.share_high) <= _SAME_SHARE)):
-        return []
-    return [later.settings.favourable] if later.settings.favourable else ["high", "low"]
+    return same_score or (medians and abs(was.share_high - now.share_high) <= _SAME_SHARE)
 
 
 def _foremost(shifts: Iterable[AnyShift | None]) -> AnyShift | None:

@@ -13,7 +13,7 @@ from auditor.batch.folders import AuditFolder
 from auditor.core.errors import InputError
 from auditor.core.files import read_versioned
 from auditor.core.names import cell_name
-from auditor.core.options import presentation_settings
+from auditor.core.options import declared
 from auditor.core.record import InputRecord
 from auditor.core.settings import Settings
 from auditor.core.vocabulary import column_key
@@ -25,8 +25,8 @@ from auditor.results.views import AttributeView, PairView, RatioView
 # The folder, within a date's, of the report of an audit that has no segments.
 WHOLE = ""
 
-# These three name each period's own data.
-_NO_METHOD = presentation_settings(Settings) | {"join", "sql_date", "table_version"}
+_NO_METHOD = {name for name, option in declared(Settings).items() if option.presentation}
+_NO_METHOD |= {"join", "sql_date", "table_version"}  # which name each period's own data
 _FOUND_BY_NAME = ("prediction", "label", "weight", "id", "split")
 
 

@@ -13,7 +13,7 @@ import typer
 
 from auditor.core.errors import ChoiceError, InputError
 from auditor.core.names import one_line
-from auditor.core.options import declared, flag_of, is_list, trait
+from auditor.core.options import Option, declared
 from auditor.core.source_options import without_password
 
 Command = Callable[..., None]
@@ -34,7 +34,7 @@ def with_flags(kind: type[msgspec.Struct]) -> Callable[[Command], Command]:
             for name, parameter in inspect.signature(command).parameters.items()
             if parameter.kind is not parameter.VAR_KEYWORD
         ]
-        parameters = own + [_flag(field, meta) for field, meta in declared(kind)]
+        parameters = own + [_flag(option) for option in declared(kind).values()]
         single = {each.name: each.default for each in parameters if _takes_one_value(each)}
         parameters = [_repeating(each) if each.name in single else each for each in parameters]
 
@@ -65,24 +65,24 @@ def supplied(given: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _flag(field: msgspec.structs.FieldInfo, meta: msgspec.Meta) -> inspect.Parameter:
-    value_type, default, metavar = field.type.__origin__, field.default, trait(meta, "metavar")
-    if is_list(field):
+def _flag(option: Option) -> inspect.Parameter:
+    value_type, default, metavar = option.type, option.default, option.metavar or None
+    if option.repeats:
         item_type = get_args(value_type)[0]
-        value_type = str if trait(meta, "commas") else GenericAlias(list, item_type)
+        value_type = str if option.commas else GenericAlias(list, item_type)
         default = ",".join(map(str, default))
     elif choices := [each for each in get_args(_without_none(value_type)) if isinstance(each, str)]:
         # Typer takes no list of choices, and `parse_options` checks them anyway.
         value_type, metavar = str, metavar or f"[{'|'.join(choices)}]"
     has_default = default not in (None, "") and default is not False
     flag = typer.Option(
-        flag_of(field, meta),
-        help=f"{meta.description} Default: {default}." if has_default else meta.description,
+        option.flag,
+        help=f"{option.description} Default: {default}." if has_default else option.description,
         metavar=metavar,
         show_default=False,
     )
     return inspect.Parameter(
-        field.name,
+        option.name,
         inspect.Parameter.KEYWORD_ONLY,
         default=None,
         annotation=Annotated[value_type | None, flag],

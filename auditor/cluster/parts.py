@@ -81,7 +81,7 @@ def check_source(source: Source) -> None:
 
 def check_roles(options: ColumnOptions) -> None:
     for role in roles_of(type(options)).values():
-        if not role.summarised and any(given_for(options, role.setting)):
+        if not role.summarised and any(given_for(options, role.name)):
             raise InputError(
                 f"--dask keeps only a summary of the rows, and {role.flag} needs them all. Leave "
                 "out one of the two; a random sample of a few million rows fits in memory."

@@ -3,8 +3,8 @@
 import re
 from typing import Annotated
 
-from auditor.core.options import option
-from auditor.core.roles import Content, given_for, role, roles_of
+from auditor.core.options import Option
+from auditor.core.roles import Content, Role, given_for, roles_of
 from auditor.core.source_options import SourceOptions
 
 
@@ -13,11 +13,11 @@ class ColumnOptions(SourceOptions, frozen=True, kw_only=True):
 
     prediction: Annotated[
         str | None,
-        role("Column of the model's scores or decisions.", Content.OUTCOME, "scores", measure=True),
+        Role("Column of the model's scores or decisions.", Content.OUTCOME, "scores", measure=True),
     ] = None
     groups: Annotated[
         tuple[str, ...],
-        role(
+        Role(
             "Column of a sensitive attribute; repeat for several. Cut a number into bands "
             "with age:25,40,65, or keep its values apart with code:each.",
             Content.GROUP,
@@ -27,7 +27,7 @@ class ColumnOptions(SourceOptions, frozen=True, kw_only=True):
     ] = ()
     group_from: Annotated[
         tuple[str, ...],
-        role(
+        Role(
             "An attribute given as one column for each group, of probabilities or of 0 and 1, "
             "as in race=p_white,p_black or 'race=p_*'; repeat for several.",
             Content.SHARE,
@@ -40,17 +40,17 @@ class ColumnOptions(SourceOptions, frozen=True, kw_only=True):
     ] = ()
     weight: Annotated[
         str | None,
-        role("Column of sampling or exposure weights.", Content.WEIGHT, "weights", measure=True),
+        Role("Column of sampling or exposure weights.", Content.WEIGHT, "weights", measure=True),
     ] = None
     id: Annotated[
         str | None,
-        role(
+        Role(
             "Column that identifies the person; '' for none.", Content.PERSON, "keys", measure=True
         ),
     ] = None
     split: Annotated[
         str | None,
-        role(
+        Role(
             "Column in which 'train' or 'calibration' marks the rows that calibrate the "
             "correction; '' for none.",
             Content.SPLIT,
@@ -60,7 +60,7 @@ class ColumnOptions(SourceOptions, frozen=True, kw_only=True):
     ] = None
     feature: Annotated[
         tuple[str, ...],
-        role(
+        Role(
             "Column that the model uses; repeat, or give a glob such as 'x_*'.",
             Content.VARIABLE,
             "features",
@@ -70,7 +70,7 @@ class ColumnOptions(SourceOptions, frozen=True, kw_only=True):
     ] = ()
     missing: Annotated[
         tuple[str, ...],
-        option(
+        Option(
             "A word or code that means unknown, in one column or in all; repeat for several. "
             "'' makes words such as Unknown ordinary groups.",
             metavar="[COL=]VALUE",
@@ -89,11 +89,11 @@ class SampleOptions(ColumnOptions, frozen=True, kw_only=True):
     """Adds the columns that only an audit reads."""
 
     label: Annotated[
-        str | None, role("Column of the true outcomes; '' for none.", Content.OUTCOME, "labels")
+        str | None, Role("Column of the true outcomes; '' for none.", Content.OUTCOME, "labels")
     ] = None
     positive: Annotated[
         tuple[str, ...],
-        option(
+        Option(
             "A value that means 1 in labels and decisions, so that all others mean 0; repeat "
             "for several.",
             metavar="[COL=]VALUE",
@@ -102,7 +102,7 @@ class SampleOptions(ColumnOptions, frozen=True, kw_only=True):
     ] = ()
     control: Annotated[
         tuple[str, ...],
-        role(
+        Role(
             "Column of a legitimate factor, for which the gap is adjusted; repeat for several.",
             Content.GROUP,
             "strata",
@@ -110,7 +110,7 @@ class SampleOptions(ColumnOptions, frozen=True, kw_only=True):
     ] = ()
     contributions: Annotated[
         tuple[str, ...],
-        role(
+        Role(
             "Columns of each feature's contribution to the score, such as 'shap_*'.",
             Content.NUMBER,
             "contributions",
@@ -121,7 +121,7 @@ class SampleOptions(ColumnOptions, frozen=True, kw_only=True):
     ] = ()
     candidate: Annotated[
         tuple[str, ...],
-        role(
+        Role(
             "Column of another model's scores for the same rows; repeat for several.",
             Content.OUTCOME,
             "candidates",
@@ -131,7 +131,7 @@ class SampleOptions(ColumnOptions, frozen=True, kw_only=True):
     ] = ()
     count: Annotated[
         str | None,
-        role(
+        Role(
             "Column of how many people each row stands for; '' for none.",
             Content.COUNT,
             "counts",
@@ -140,7 +140,7 @@ class SampleOptions(ColumnOptions, frozen=True, kw_only=True):
     ] = None
     out_of: Annotated[
         str | None,
-        role(
+        Role(
             "Column of how many applied, of whom the prediction counts those selected.",
             Content.COUNT,
             None,
@@ -149,7 +149,7 @@ class SampleOptions(ColumnOptions, frozen=True, kw_only=True):
     ] = None
     by: Annotated[
         tuple[str, ...],
-        role(
+        Role(
             "Column whose values each get an audit of their own; repeat for several. "
             "'' audits several models' rows as one.",
             Content.GROUP,
@@ -158,7 +158,7 @@ class SampleOptions(ColumnOptions, frozen=True, kw_only=True):
     ] = ()
     where: Annotated[
         tuple[str, ...],
-        option(
+        Option(
             "Keep only the rows with one of these values, or with COL!=V1,V2 those without; "
             "repeat for several.",
             metavar="COL=V1,V2",

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 import msgspec
 
 from auditor.core.errors import AuditError, ChoiceError, InputError
-from auditor.core.options import declared, flag_of
+from auditor.core.options import declared
 
 # Users' own text stands in quotes, and is passed over whole.
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")+"""
@@ -29,14 +29,14 @@ def in_keywords(
     A word after a flag is its value, unless it is in lower-case letters and none of the setting's
     choices; so quote a column's name. `renamed` has the keywords that differ from their setting.
     """
-    fields = {flag_of(field, meta): field for field, meta in declared(kind)}
+    by_flag = {option.flag: option for option in declared(kind).values()}
 
     def reworded(match: re.Match[str]) -> str:
-        field, value = fields.get(match["flag"]), match["value"]
-        if field is None:
+        option, value = by_flag.get(match["flag"]), match["value"]
+        if option is None:
             return match[0]
-        keyword = (renamed or {}).get(field.name, field.name)
-        accepted = _accepted(field.type.__origin__)
+        keyword = (renamed or {}).get(option.name, option.name)
+        accepted = _accepted(option.type)
         if bool in accepted:
             return f"{keyword}=True" + match[0].removeprefix(match["flag"])
         if value is None or (_PROSE.fullmatch(value) and value not in accepted):

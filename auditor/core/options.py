@@ -1,13 +1,15 @@
 """How a setting is declared once for the command line, TOML files and Python.
 
-A setting is a field of a `msgspec.Struct`, annotated with `option(...)`.
+A setting is a field of a `msgspec.Struct`, annotated with an `Option`.
 """
 
 import re
 import reprlib
 from collections.abc import Mapping, Sized
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cache
 from os import PathLike, fspath
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import msgspec
 
@@ -19,81 +21,62 @@ _MOST_ITEMS = 100  # a longer list is a column's values
 _LONGEST_RULE = 160
 
 
-def option(
-    description: str,
-    *,
-    metavar: str | None = None,
-    flag: str | None = None,
-    commas: bool = False,
-    path: bool = False,
-    presentation: bool = False,
-    measure: bool = False,
-) -> msgspec.Meta:
-    """Describe a setting.
+@dataclass(frozen=True)
+class Option:
+    description: str
+    _: KW_ONLY
+    metavar: str = ""
+    flag: str = ""  # if it is not the setting's name with dashes
+    commas: bool = False  # a list may be written a,b,c
+    path: bool = False  # which a TOML file gives relative to itself
+    presentation: bool = False  # it changes how a report looks or is computed, and no finding
+    measure: bool = False  # it changes what the gap measures, so a batch does not compare across it
+    # `declared` takes these from the setting's field.
+    name: str = ""
+    type: Any = None
+    default: Any = None
 
-    `flag` replaces the flag made from the field's name, `commas` lets a list be written
-    `a,b,c`, and `path` marks a value that a TOML file gives relative to itself. A
-    `presentation` setting changes how a report looks or where it is computed, and no finding.
-    With another value of a `measure` setting the gap measures something else, so a batch does not
-    compare the periods.
-    """
-    extra = {
-        "metavar": metavar,
-        "flag": flag,
-        "commas": commas,
-        "path": path,
-        "presentation": presentation,
-        "measure": measure,
-    }
-    return msgspec.Meta(description=description, extra=extra)
+    @property
+    def repeats(self) -> bool:
+        return isinstance(self.default, tuple)
 
 
-def declared(kind: type[msgspec.Struct]) -> list[tuple[msgspec.structs.FieldInfo, msgspec.Meta]]:
-    """Each setting's field, with what `option` said of it."""
-    return [(field, field.type.__metadata__[0]) for field in msgspec.structs.fields(kind)]
-
-
-def trait(meta: msgspec.Meta, name: str) -> Any:
-    """One of the keyword arguments that `option` was given."""
-    return (meta.extra or {}).get(name)
-
-
-def flag_of(field: msgspec.structs.FieldInfo, meta: msgspec.Meta) -> str:
-    return str(trait(meta, "flag") or "--" + field.name.replace("_", "-"))
-
-
-def presentation_settings(kind: type[msgspec.Struct]) -> set[str]:
-    return {field.name for field, meta in declared(kind) if trait(meta, "presentation")}
-
-
-def is_list(field: msgspec.structs.FieldInfo) -> bool:
-    return isinstance(field.default, tuple)
+@cache
+def declared(kind: type[msgspec.Struct]) -> dict[str, Option]:
+    """Each of these settings, by its name."""
+    options = {}
+    for field in msgspec.structs.fields(kind):
+        annotation, option, *_ = get_args(field.type)
+        flag = option.flag or "--" + field.name.replace("_", "-")
+        options[field.name] = replace(
+            option, flag=flag, name=field.name, type=annotation, default=field.default
+        )
+    return options
 
 
 def parse_options(kind: type[Options], given: Mapping[str, object]) -> Options:
     """Validate settings from any source. `None` stands for a setting that was not given."""
-    fields = {field.name: (field, meta) for field, meta in declared(kind)}
-    plain = {}
+    options, plain = declared(kind), {}
     for name, value in given.items():
-        if name not in fields:
-            raise InputError(f"There is no setting {name!r}.{did_you_mean(name, fields)}")
-        field, meta = fields[name]
-        if _is_data(value, is_list(field)):
+        if name not in options:
+            raise InputError(f"There is no setting {name!r}.{did_you_mean(name, options)}")
+        option = options[name]
+        if _is_data(value, option.repeats):
             wanted = (
                 "a column's name, as text, not its values. Add the column to the table, and name it"
-                if str(trait(meta, "metavar")).startswith("COL")
+                if option.metavar.startswith("COL")
                 else "a setting, not a column of values"
             )
-            raise InputError(f"{name} takes {wanted}. {meta.description}")
-        if is_list(field) and isinstance(value, str):
-            parts = value.split(",") if trait(meta, "commas") else [value]
+            raise InputError(f"{name} takes {wanted}. {option.description}")
+        if option.repeats and isinstance(value, str):
+            parts = value.split(",") if option.commas else [value]
             value = [part.strip() for part in parts]
         if value is None:
             continue
         plain[name] = msgspec.to_builtins(value, enc_hook=_plain_value)
-        if is_list(field) and not isinstance(plain[name], list | tuple):
+        if option.repeats and not isinstance(plain[name], list | tuple):
             plain[name] = [plain[name]]
-        if str(trait(meta, "metavar")).endswith("VALUE"):  # a cell's value may be a number
+        if option.metavar.endswith("VALUE"):  # a cell's value may be a number
             plain[name] = [str(item) for item in plain[name]]
     try:
         return msgspec.convert(plain, kind)
@@ -105,7 +88,7 @@ def parse_options(kind: type[Options], given: Mapping[str, object]) -> Options:
         rule = rule if len(rule) <= _LONGEST_RULE else rule[:_LONGEST_RULE] + "…"
         raise InputError(
             f"{reprlib.repr(plain[name])} is not a valid {name}. {rule}. "
-            f"{fields[name][1].description}"
+            f"{options[name].description}"
         ) from None
 
 

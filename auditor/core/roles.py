@@ -1,12 +1,11 @@
 """What a column can be used for. Each role is declared once, in `column_options`."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import Enum, auto
-from functools import cache
 
 import msgspec
 
-from auditor.core.options import declared, flag_of, is_list, option, trait
+from auditor.core.options import Option, declared
 
 
 class Content(Enum):
@@ -24,41 +23,20 @@ class Content(Enum):
 
 
 @dataclass(frozen=True)
-class Role:
-    setting: str
-    flag: str
-    repeats: bool
+class Role(Option):
+    """A setting that names columns."""
+
     content: Content
     field: str | None  # of `Rows`; None if the values only shape other fields
-    globs: bool
-    summarised: bool  # whether --dask can take it
+    _: KW_ONLY
+    metavar: str = "COL"
+    globs: bool = False
+    summarised: bool = True  # whether --dask can take it
 
 
-def role(
-    description: str,
-    content: Content,
-    field: str | None,
-    *,
-    metavar: str = "COL",
-    flag: str | None = None,
-    globs: bool = False,
-    summarised: bool = True,
-    measure: bool = False,
-) -> msgspec.Meta:
-    """Describe a setting that names columns."""
-    meta = option(description, metavar=metavar, flag=flag, measure=measure)
-    traits = (meta.extra or {}) | {"role": (content, field, globs, summarised)}
-    return msgspec.Meta(description=description, extra=traits)
-
-
-@cache
 def roles_of(kind: type[msgspec.Struct]) -> dict[str, Role]:
     """The roles among these settings, by the setting's name."""
-    return {
-        field.name: Role(field.name, flag_of(field, meta), is_list(field), *trait(meta, "role"))
-        for field, meta in declared(kind)
-        if trait(meta, "role")
-    }
+    return {name: each for name, each in declared(kind).items() if isinstance(each, Role)}
 
 
 def given_for(options: msgspec.Struct, setting: str) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import InputError
-from auditor.core.options import declared, option, trait
+from auditor.core.options import Option, declared
 from auditor.core.source_options import is_url
 
 Direction = Literal["high", "low"]
@@ -22,30 +22,30 @@ Unseen = Literal["error", "keep"]
 _RELATIVE_DATABASE = re.compile(r"^(sqlite|duckdb):///(?![/~]|[A-Za-z]:)")
 
 # Shared with `audit correct`.
-SeedOption = Annotated[int, option("Seed of splits and draws.", metavar="N"), Meta(ge=0, lt=2**62)]
+SeedOption = Annotated[int, Option("Seed of splits and draws.", metavar="N"), Meta(ge=0, lt=2**62)]
 TiesOption = Annotated[
     Ties,
-    option("draw spreads tied scores over their ranks; keep gives equal scores equal results."),
+    Option("draw spreads tied scores over their ranks; keep gives equal scores equal results."),
 ]
 UsingOption = Annotated[
     str | None,
-    option("Use this saved correction in place of fitting one.", metavar="FILE", path=True),
+    Option("Use this saved correction in place of fitting one.", metavar="FILE", path=True),
 ]
 DaskOption = Annotated[
     str | None,
-    option(
+    Option(
         "Read on a Dask cluster: 'local' or a scheduler's address.",
         metavar="ADDRESS",
         presentation=True,
     ),
 ]
 UnseenOption = Annotated[
-    Unseen, option("What to do with a group that the saved correction has not seen.")
+    Unseen, Option("What to do with a group that the saved correction has not seen.")
 ]
 
 
-def _text(description: str, metavar: str = "TEXT") -> Meta:
-    return option(description, metavar=metavar, presentation=True)
+def _text(description: str, metavar: str = "TEXT") -> Option:
+    return Option(description, metavar=metavar, presentation=True)
 
 
 class Settings(SampleOptions, frozen=True, kw_only=True):
@@ -53,64 +53,64 @@ class Settings(SampleOptions, frozen=True, kw_only=True):
 
     threshold: Annotated[
         tuple[float, ...],
-        option(
+        Option(
             "Scores at or above this are high; repeat to test several. Default: above the median.",
             metavar="X",
         ),
     ] = ()
     favourable: Annotated[
-        Direction | None, option("Whether a high or a low score is good for the person.")
+        Direction | None, Option("Whether a high or a low score is good for the person.")
     ] = None
-    max_dp: Annotated[float, option("Limit on the DP distance.", metavar="X"), Meta(gt=0, lt=1)] = (
+    max_dp: Annotated[float, Option("Limit on the DP distance.", metavar="X"), Meta(gt=0, lt=1)] = (
         0.1
     )
     min_ratio: Annotated[
-        float, option("Limit on the impact ratio.", metavar="X"), Meta(ge=0, le=1)
+        float, Option("Limit on the impact ratio.", metavar="X"), Meta(ge=0, le=1)
     ] = 0.8
     min_group: Annotated[
-        int, option("Smaller groups do not set the headline.", metavar="ROWS"), Meta(ge=1)
+        int, Option("Smaller groups do not set the headline.", metavar="ROWS"), Meta(ge=1)
     ] = 30
     reference: Annotated[
         tuple[str, ...],
-        option(
+        Option(
             "Compare every group with this one; repeat for several attributes.", metavar="GROUP"
         ),
     ] = ()
     protected: Annotated[
         tuple[str, ...],
-        option("Only this group doing worse can flag; repeat for several.", metavar="GROUP"),
+        Option("Only this group doing worse can flag; repeat for several.", metavar="GROUP"),
     ] = ()
     max_missing: Annotated[
         float,
-        option(
+        Option(
             "The largest share of rows with no group, or of a group's with no score.", metavar="X"
         ),
         Meta(ge=0, le=1),
     ] = 0.2
     max_mean_gap: Annotated[
-        float | None, option("Limit on the relative gap in mean score: 0.05 is 5%.", metavar="X")
+        float | None, Option("Limit on the relative gap in mean score: 0.05 is 5%.", metavar="X")
     ] = None
     max_bias_gap: Annotated[
-        float | None, option("Limit on the gap in actual ÷ expected.", metavar="X")
+        float | None, Option("Limit on the gap in actual ÷ expected.", metavar="X")
     ] = None
     max_error_gap: Annotated[
-        float | None, option("Limit on the gaps in true and false positive rates.", metavar="X")
+        float | None, Option("Limit on the gaps in true and false positive rates.", metavar="X")
     ] = None
     max_loss: Annotated[
         float,
-        option("The most AUC or R² that a viable candidate may lose.", metavar="X"),
+        Option("The most AUC or R² that a viable candidate may lose.", metavar="X"),
         Meta(ge=0, le=1),
     ] = 0.01
-    no_correction: Annotated[bool, option("Leave the correction out of the audit.")] = False
+    no_correction: Annotated[bool, Option("Leave the correction out of the audit.")] = False
     seed: SeedOption = 0
     ties: TiesOption = "draw"
     using: UsingOption = None
     unseen: UnseenOption = "error"
     standard: Annotated[
-        Literal["nyc-ll144"] | None, option("Add the summary that this rule asks for.")
+        Literal["nyc-ll144"] | None, Option("Add the summary that this rule asks for.")
     ] = None
     omit_small_categories: Annotated[
-        bool, option("Under nyc-ll144, give no ratio for categories under 2% of the rows.")
+        bool, Option("Under nyc-ll144, give no ratio for categories under 2% of the rows.")
     ] = False
     justification: Annotated[
         str | None, _text("Why the categories under 2% are left out, as Local Law 144 asks.")
@@ -130,23 +130,28 @@ class Settings(SampleOptions, frozen=True, kw_only=True):
 
     format: Annotated[
         tuple[Format, ...],
-        option(
+        Option(
             "Any of html, pdf, json, md and csv.", metavar="LIST", commas=True, presentation=True
         ),
         Meta(min_length=1),
     ] = ("html", "pdf", "json")
     paper: Annotated[
-        Literal["a4", "letter"], option("Page size of the PDF.", presentation=True)
+        Literal["a4", "letter"], Option("Page size of the PDF.", presentation=True)
     ] = "a4"
     templates: Annotated[
         str | None,
-        option(
+        Option(
             "Folder of templates that replace the built-in ones.",
             metavar="DIR",
             path=True,
             presentation=True,
         ),
     ] = None
+
+    @property
+    def directions(self) -> tuple[Direction, ...]:
+        """The favourable direction, or both when nobody said which it is."""
+        return (self.favourable,) if self.favourable else ("high", "low")
 
     def __post_init__(self) -> None:
         for threshold in self.threshold:
@@ -186,7 +191,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def with_paths_from(folder: Path, given: Mapping[str, object]) -> dict[str, object]:
     """Settings from a TOML file in `folder`, with their paths made to start there."""
-    paths = {field.name for field, meta in declared(Settings) if trait(meta, "path")}
+    paths = {name for name, option in declared(Settings).items() if option.path}
 
     def located(value: object) -> object:
         if isinstance(value, list):

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from auditor.core.options import option
+from auditor.core.options import Option
 
 _URL = re.compile(r"[A-Za-z][\w+.-]+://")
 # A password may hold any character, and a user's name an @, so a login runs to the last @.
@@ -21,23 +21,23 @@ _HARMLESS_PARAMETER = re.compile(
 
 class SourceOptions(msgspec.Struct, frozen=True, kw_only=True):
     sheet: Annotated[
-        str | None, option("Sheet of an Excel workbook.", metavar="NAME", measure=True)
+        str | None, Option("Sheet of an Excel workbook.", metavar="NAME", measure=True)
     ] = None
-    encoding: Annotated[str | None, option("Text encoding, such as cp1250.", metavar="NAME")] = None
+    encoding: Annotated[str | None, Option("Text encoding, such as cp1250.", metavar="NAME")] = None
     delimiter: Annotated[
-        str | None, option("Character between the fields, or 'tab'.", metavar="CHAR")
+        str | None, Option("Character between the fields, or 'tab'.", metavar="CHAR")
     ] = None
     quotes: Annotated[
         Literal["enclose", "text"] | None,
-        option("Whether quotes enclose cells or are ordinary text, where a file leaves it open."),
+        Option("Whether quotes enclose cells or are ordinary text, where a file leaves it open."),
     ] = None
     decimal: Annotated[
         Literal[".", ","] | None,
-        option("Decimal mark, where the numbers leave it open.", measure=True),
+        Option("Decimal mark, where the numbers leave it open.", measure=True),
     ] = None
     join: Annotated[
         tuple[str, ...],
-        option(
+        Option(
             "File whose columns are added to the rows, by --on; repeat for several.",
             metavar="FILE",
             path=True,
@@ -45,27 +45,27 @@ class SourceOptions(msgspec.Struct, frozen=True, kw_only=True):
     ] = ()
     on: Annotated[
         tuple[str, ...],
-        option(
+        Option(
             "Key column for every --join, or one for each. Write OURS=THEIRS if the names differ, "
             "and A,B for a key of two columns.",
             metavar="COL",
         ),
     ] = ()
     sql: Annotated[
-        str | None, option("Query whose rows are read, in place of a file.", metavar="QUERY")
+        str | None, Option("Query whose rows are read, in place of a file.", metavar="QUERY")
     ] = None
     database: Annotated[
         str | None,
-        option(
+        Option(
             "For --sql: postgresql://HOST/NAME, sqlite:///FILE or duckdb:///FILE.", metavar="URL"
         ),
     ] = None
     sql_date: Annotated[
-        str | None, option("The date that {date} stands for in --sql.", metavar="YYYY-MM-DD")
+        str | None, Option("The date that {date} stands for in --sql.", metavar="YYYY-MM-DD")
     ] = None
     table_version: Annotated[
         int | None,
-        option("Version of a Delta table. Default: the latest.", metavar="N"),
+        Option("Version of a Delta table. Default: the latest.", metavar="N"),
     ] = None
 
     def for_storing(self) -> Self:

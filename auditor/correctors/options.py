@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from auditor.core.column_options import ColumnOptions
 from auditor.core.errors import InputError
-from auditor.core.options import option
+from auditor.core.options import Option
 from auditor.core.settings import DaskOption, SeedOption, TiesOption, UnseenOption, UsingOption
 
 if TYPE_CHECKING:  # `audit --help` imports this file
@@ -18,12 +18,12 @@ MAX_ALPHA = 1_000_000
 
 AlphaOption = Annotated[
     float,
-    option("How far to correct: 0 changes nothing, 1 is full, more overshoots.", metavar="X"),
+    Option("How far to correct: 0 changes nothing, 1 is full, more overshoots.", metavar="X"),
     Meta(ge=0, le=MAX_ALPHA),
 ]
 MinGroupOption = Annotated[
     int,
-    option("Leave a smaller group unchanged, if two others reach it.", metavar="ROWS"),
+    Option("Leave a smaller group unchanged, if two others reach it.", metavar="ROWS"),
     Meta(ge=1),
 ]
 
@@ -42,21 +42,21 @@ class CorrectOptions(ColumnOptions, frozen=True, kw_only=True):
     """The settings of `audit correct`."""
 
     out: Annotated[
-        str | None, option("CSV or Parquet file for the corrected rows.", metavar="FILE", path=True)
+        str | None, Option("CSV or Parquet file for the corrected rows.", metavar="FILE", path=True)
     ] = None
-    out_column: Annotated[str, option("Name of the new column.", metavar="NAME")] = (
+    out_column: Annotated[str, Option("Name of the new column.", metavar="NAME")] = (
         "fair_prediction"
     )
     save: Annotated[
-        str | None, option("JSON file in which to keep the correction.", metavar="FILE", path=True)
+        str | None, Option("JSON file in which to keep the correction.", metavar="FILE", path=True)
     ] = None
     using: UsingOption = None
     by: Annotated[
         str | None,
-        option("Correct the rows as one, though a column names several models.", metavar="''"),
+        Option("Correct the rows as one, though a column names several models.", metavar="''"),
     ] = None
     blind: Annotated[
-        bool, option("Re-weight the --feature columns, so that applying it needs no group.")
+        bool, Option("Re-weight the --feature columns, so that applying it needs no group.")
     ] = False
     min_group: MinGroupOption = 30
     alpha: AlphaOption = 1.0

@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
 from auditor.core.errors import AuditError
-from auditor.core.options import declared, is_list, trait
+from auditor.core.options import declared
 from auditor.core.output_folder import locked, publish
+from auditor.core.roles import given_for
 from auditor.core.settings import Settings
 from auditor.core.source_options import is_url
 from auditor.report.formats import render
@@ -52,10 +53,10 @@ def write_documents(
 def named_files(files: Iterable[str], settings: Settings) -> list[Path]:
     """What a run reads, and so must not replace."""
     paths = list(files)
-    for field, meta in declared(Settings):
-        if trait(meta, "path") and (value := getattr(settings, field.name)):
-            paths += value if is_list(field) else [value]
-    return [Path(path).expanduser() for path in paths if not is_url(path)]
+    for name, option in declared(Settings).items():
+        if option.path:
+            paths += given_for(settings, name)
+    return [Path(path).expanduser() for path in paths if path and not is_url(path)]
 
 
 def report_files(result: AuditResult, filing: Filing) -> tuple[dict[str, bytes], AuditError | None]:

@@ -84,11 +84,6 @@ class GroupComparison:
             return self.names.index(self.reference)
         return int(np.argmax([group.scores.total for group in self.groups]))
 
-    @property
-    def directions(self) -> tuple[Direction, ...]:
-        """The favourable direction, or both when nobody said which it is."""
-        return (self.settings.favourable,) if self.settings.favourable else ("high", "low")
-
     @cached_property
     def dp(self) -> Side:
         """Each pair's DP distance."""

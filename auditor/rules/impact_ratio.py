@@ -30,7 +30,7 @@ def ratio_evidence(comparison: GroupComparison) -> list[Evidence]:
         evidence_at(comparison, cutoff, favourable)
         for cutoff in comparison.outputs.cutoffs
         if divides_rows(cutoff)
-        for favourable in comparison.directions
+        for favourable in comparison.settings.directions
     ]
 
 

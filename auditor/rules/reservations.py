@@ -36,7 +36,7 @@ def _standard_test(comparison: GroupComparison) -> Iterator[Reservation]:
     pairs, settings, baseline = comparison.pairs, comparison.settings, comparison.baseline
     rows = np.array([group.count for group in comparison.groups])
     for cutoff in comparison.outputs.cutoffs:
-        for favourable in comparison.directions:
+        for favourable in comparison.settings.directions:
             rates = Rates.at(comparison.groups, cutoff, favourable)
             tests = RateTests(rates, pairs, settings.min_ratio)
             highest = np.where(comparison.large, rates.values, -1).argmax()
@@ -60,7 +60,7 @@ def _standard_test(comparison: GroupComparison) -> Iterator[Reservation]:
 
 def _tails(comparison: GroupComparison) -> Iterator[Reservation]:
     """A gap among the best scores, where a real cutoff may well lie."""
-    for favourable in comparison.directions:
+    for favourable in comparison.settings.directions:
         cutoffs = list(filter(divides_rows, comparison.outputs.tails[favourable]))
         found = []
         for cutoff in cutoffs:

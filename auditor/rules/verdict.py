@@ -39,7 +39,7 @@ def is_flagged(comparison: GroupComparison, evidence: Sequence[Evidence]) -> boo
     """Whichever direction may be the favourable one."""
     return all(
         any(each.flagged.any() for each in _in_force(evidence, favourable))
-        for favourable in comparison.directions
+        for favourable in comparison.settings.directions
     )
 
 
@@ -60,7 +60,7 @@ def judge(
         held_back = any(each.favourable in (favourable, None) for each in reservations)
         return "clear" if coverage.settles(in_force) and not held_back else "inconclusive"
 
-    verdicts = {verdict_if(favourable) for favourable in comparison.directions}
+    verdicts = {verdict_if(favourable) for favourable in comparison.settings.directions}
     needs_favourable = len(verdicts) > 1
     verdict: Verdict = "inconclusive" if needs_favourable else verdicts.pop()
 
@@ -131,7 +131,7 @@ def _doubted_pairs(
 def _firmly_beyond(flagging: Sequence[Check], comparison: GroupComparison) -> bool:
     return all(
         any(c.whole_interval_beyond for c in flagging if c.favourable in (favourable, None))
-        for favourable in comparison.directions
+        for favourable in comparison.settings.directions
     )
 
 

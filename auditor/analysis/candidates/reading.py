@@ -1,7 +1,7 @@
 """What one candidate changes for one attribute, and whether that is more than chance."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
@@ -74,10 +74,9 @@ class Reader:
         """For the favourable outcome, or for both."""
         if not 0 < self._before.model.share_high < 1:
             return {}
-        favourable = self._settings.favourable
         return {
             outcome: change
-            for outcome in ((favourable,) if favourable else get_args(Direction))
+            for outcome in self._settings.directions
             if (change := ratio_change(self._before, self._after, contrast, outcome, self._level))
         }
 

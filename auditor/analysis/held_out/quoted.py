@@ -12,12 +12,9 @@ from auditor.analysis.held_out.costs import CostCurves, cost_curves
 from auditor.analysis.held_out.covered import CoveredGroups, impact_ratios
 from auditor.analysis.held_out.points import measure_point
 from auditor.analysis.held_out.scan import DpByAlpha, best_alpha
-from auditor.core.settings import Direction
 from auditor.results.audit import Attribute
 from auditor.results.correction import CostAxis, LeastReason, Optimum, Point, ScanStep
 from auditor.stats.distribution import Distribution
-
-_BOTH: tuple[Direction, ...] = ("high", "low")
 
 
 class Scan(NamedTuple):
@@ -144,8 +141,7 @@ def _ratio_within(
 ) -> bool:
     """Without --favourable, the ratio must be within the limit in both directions."""
     settings, groups = context.settings, dict(zip(names, blended, strict=True))
-    directions = (settings.favourable,) if settings.favourable else _BOTH
-    lowest = (impact_ratios(groups, way, attribute, context).lowest for way in directions)
+    lowest = (impact_ratios(groups, way, attribute, context).lowest for way in settings.directions)
     return all(ratio is None or ratio >= settings.min_ratio for ratio in lowest)
 
 
