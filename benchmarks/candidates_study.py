@@ -13,6 +13,7 @@ from scipy.special import ndtr, ndtri
 
 from auditor.analysis.candidates.assess import assess_candidates
 from auditor.analysis.candidates.rows import Grouping
+from auditor.core.factor import Factor
 from auditor.core.rows import Rows
 from auditor.core.settings import Settings
 from auditor.results.candidates import Candidate
@@ -84,7 +85,8 @@ class Population:
                 for n in range(self.candidates)
             },
         )
-        grouping = Grouping(("group",), [str(n) for n in range(len(self.sizes))], codes)
+        names = tuple((str(n),) for n in range(len(self.sizes)))
+        grouping = Grouping(Factor(("group",), ("group",), names, codes))
         cutoff = Cutoff(value=self.threshold, source="threshold", inclusive=True, share_high=0.5)
         return assess_candidates(rows, [grouping], cutoff, Settings(favourable="high"))[0]
 

@@ -7,9 +7,14 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from auditor.core.basis import basis_of, weight_shares
-from auditor.core.factor import UNKNOWN, Factor, Membership
-from auditor.core.grouping import GroupColumns
+from auditor.core.basis import (
+    basis_of,
+    effective_sizes,
+    group_terms,
+    people_by_group,
+    weight_shares,
+)
+from auditor.core.factor import AttributeColumn, Factor
 from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows
 from auditor.results.adjusted import AdjustedGap, RateGap
 from auditor.stats.additive import Design, LeastSquares, sandwich_margins
@@ -24,22 +29,20 @@ _FEWEST_COMPARABLE = 5
 
 
 def adjusted_gaps(
-    rows: Rows, attribute: Factor | Membership, reference: int, high: Mask, level: float
+    rows: Rows, groups: AttributeColumn, reference: int, high: Mask, level: float
 ) -> list[AdjustedGap]:
     """For each group of at least ten people. Each interval misses with probability `level`."""
-    if not rows.controls:
-        return []
-    rows, groups = replace(rows.for_measuring(), controls=rows.controls), GroupColumns.of(attribute)
-    people = groups.people(rows)
+    rows = replace(rows.for_measuring(), controls=rows.controls)
+    people = people_by_group(rows, groups)
     others = np.flatnonzero(people >= MIN_DESCRIBED_ROWS)
     if reference not in others or len(others) < 2:
         return []
     others = others[others != reference]
-    if (groups.codes == UNKNOWN).any():
-        known = np.flatnonzero(groups.codes != UNKNOWN)
+    if not groups.known.all():
+        known = np.flatnonzero(groups.known)
         rows, groups, high = rows.take(known), groups.take(known), high[known]
 
-    fit = _Regression(rows, groups, others, reference)
+    fit = _ControlledFit(rows, groups, others, reference)
     comparable = np.minimum(people[others], people[reference]) / fit.inflation
     raw, values, margins = fit.gaps(rows.scores, level)
     raw_rates, rates, rate_margins = fit.gaps(high.astype(float), level)
@@ -71,19 +74,22 @@ def adjusted_gaps(
     return [gap(place) for place in range(len(others))]
 
 
-class _Regression:
+class _ControlledFit:
     """On the group and the controls, for the contrasts of some groups with the reference."""
 
-    def __init__(self, rows: Rows, groups: GroupColumns, others: Ints, reference: int) -> None:
+    def __init__(self, rows: Rows, groups: AttributeColumn, others: Ints, reference: int) -> None:
         self._persons = rows.persons
         self._weights, self._squares = weight_shares(rows)
-        alone = Design(groups.terms())
+        alone = Design(group_terms(groups))
         controls = [column.term for column in basis_of(rows.controls, rows).values()]
         self._design = Design([*alone.terms, *controls])
         gram = self._design.gram(self._weights)
         self._alone = LeastSquares(gram[: alone.size, : alone.size], alone.spans, _RIDGE)
         self._full = LeastSquares(gram, self._design.spans, _RIDGE)
-        certain = groups.certain_rows()
+        # For each group, the entries of its terms for somebody who is certainly in it.
+        certain = np.eye(len(groups.names))
+        if not isinstance(groups, Factor):
+            certain = np.stack((1 - certain, certain), axis=-1).reshape(len(certain), -1)
         self._contrasts = (certain[others] - certain[reference]).T
         padding = [(0, self._design.size - alone.size), (0, 0)]
         # A contrast's estimate is Σ weight · (X · loadings) · y over the rows.
@@ -92,7 +98,7 @@ class _Regression:
         # How many times the controls multiply a contrast's variance, by overlapping the group.
         self.inflation = (self._contrasts * self._loadings[: alone.size]).sum(axis=0)
         self.inflation /= (self._contrasts * self._alone.solve(self._contrasts)).sum(axis=0)
-        sizes = groups.effective_sizes(rows)
+        sizes = effective_sizes(rows, groups)
         self.sizes = np.maximum(np.minimum(sizes[others], sizes[reference]) / self.inflation, 2)
         parameters = int(np.count_nonzero(gram.diagonal())) - len(self._design.terms) + 1
         self._residual_share = max(rows.count() - parameters, 1) / rows.count()

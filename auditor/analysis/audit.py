@@ -3,7 +3,7 @@
 import os
 import platform
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 import numpy as np
@@ -11,7 +11,6 @@ from msgspec import structs
 
 from auditor.analysis.candidates.assess import assess_candidates
 from auditor.analysis.candidates.rows import Grouping
-from auditor.analysis.context import Context
 from auditor.analysis.held_out.assess import assess_corrections
 from auditor.analysis.intersection import with_intersection
 from auditor.analysis.local_law_144 import check_countable, local_law_144
@@ -19,9 +18,9 @@ from auditor.analysis.measurer import Measurer
 from auditor.analysis.outputs import runs_against_label
 from auditor.analysis.rows import split_by
 from auditor.core.errors import InputError
-from auditor.core.factor import AttributeColumn, Factor
+from auditor.core.factor import AttributeColumn
 from auditor.core.names import cell_name
-from auditor.core.rows import LoadedInput, Rows
+from auditor.core.rows import LoadedInput
 from auditor.core.settings import Settings
 from auditor.correctors.fitted import FittedCorrection
 from auditor.results.audit import SCHEMA_VERSION, Attribute, AuditResult
@@ -46,8 +45,7 @@ def audit_input(
         settings = structs.replace(settings, favourable=settings.favourable or "high")
     rows = rows.in_fixed_order()
     factors, skipped = with_intersection(rows, settings)
-    crossed = factors[len(rows.attributes) :]
-    variables: list[AttributeColumn] = [*rows.attributes, *rows.memberships, *crossed]
+    variables = [*rows.all_attributes, *factors[len(rows.attributes) :]]
     measurer = Measurer(rows, variables, record, settings, saved)
 
     attributes, published, uncompared = [], [], []
@@ -60,8 +58,13 @@ def audit_input(
         else:
             uncompared.append(found)
     context = measurer.context
-    attributes = _with_candidates(attributes, published, rows, context)
-    attributes = _with_corrections(attributes, published, rows, context)
+    groupings = [*map(_grouping, attributes, published)]
+    candidates = assess_candidates(rows, groupings, context.cutoff, settings)
+    corrections = assess_corrections(rows, published, attributes, context)
+    attributes = [
+        structs.replace(attribute, candidates=own, **corrected._asdict())
+        for attribute, own, corrected in zip(attributes, candidates, corrections, strict=True)
+    ]
     law = None
     if settings.standard:
         law = local_law_144([split_by(rows, factor) for factor in factors], context)
@@ -85,34 +88,9 @@ def audit_input(
     )
 
 
-def _with_candidates(
-    attributes: Sequence[Attribute],
-    variables: Sequence[AttributeColumn],
-    rows: Rows,
-    context: Context,
-) -> list[Attribute]:
-    groupings = [
-        Grouping(
-            variable.columns,
-            variable.names,
-            variable.codes if isinstance(variable, Factor) else variable.probabilities,
-            reference=variable.names.index(each.reference) if each.reference else None,
-            protected=[variable.names.index(name) for name in each.protected],
-        )
-        for each, variable in zip(attributes, variables, strict=True)
-    ]
-    found = assess_candidates(rows, groupings, context.cutoff, context.settings)
-    return [structs.replace(a, candidates=own) for a, own in zip(attributes, found, strict=True)]
-
-
-def _with_corrections(
-    attributes: Sequence[Attribute],
-    variables: Sequence[AttributeColumn],
-    rows: Rows,
-    context: Context,
-) -> list[Attribute]:
-    found = assess_corrections(rows, variables, attributes, context)
-    return [structs.replace(a, **own._asdict()) for a, own in zip(attributes, found, strict=True)]
+def _grouping(attribute: Attribute, column: AttributeColumn) -> Grouping:
+    reference = column.names.index(attribute.reference) if attribute.reference else None
+    return Grouping(column, reference, [column.names.index(name) for name in attribute.protected])
 
 
 def _now() -> str:

@@ -85,7 +85,7 @@ def masked(rows: Rows, factor: Factor, grouped: Grouped) -> Masked:
         kept[factor.codes == factor.groups.index(group.parts)] = own
         groups[groups.index(group)] = _reduced(group, own)
     return Masked(
-        _scaled(rows, np.where(kept > 0, kept, 1)),
+        rows.scaled(np.where(kept > 0, kept, 1)),
         replace(factor, codes=among(factor.codes, kept > 0)),
         grouped._replace(groups=groups),
     )
@@ -104,7 +104,7 @@ def _people_in_each_group(rows: Rows) -> dict[Total, int]:
     return {
         (place, factor.names[code]): _people(rows.where(factor.codes == code))
         for place, factor in enumerate(rows.attributes)
-        for code in np.unique(factor.codes[factor.codes != UNKNOWN]).tolist()
+        for code in np.unique(factor.codes[factor.known]).tolist()
     }
 
 
@@ -166,9 +166,7 @@ def _to_leave_out(group: GroupRows, already_hidden: int = 0) -> int:
 
 def _people(rows: Rows) -> int:
     """How many, counting no further than matters."""
-    if rows.describable():
-        return MIN_DESCRIBED_ROWS
-    return rows.count() if rows.persons is None else len(np.unique(rows.persons))
+    return MIN_DESCRIBED_ROWS if rows.describable() else rows.people()
 
 
 def _share_kept(group: GroupRows, people: int) -> Floats:
@@ -179,21 +177,10 @@ def _share_kept(group: GroupRows, people: int) -> Floats:
     chosen = np.random.default_rng(seed).choice(group.people, people, replace=False)
     if rows.persons is not None:
         return np.where(np.isin(rows.persons, np.unique(rows.persons)[chosen]), 0.0, 1.0)
-    counts = np.ones(len(rows), dtype=int) if rows.counts is None else rows.counts
+    counts = rows.counts_or_ones()
     taken = np.bincount(counts.cumsum().searchsorted(chosen, "right"), minlength=len(rows))
     return 1 - taken / counts
 
 
 def _reduced(group: GroupRows, kept: Floats) -> GroupRows:
-    return GroupRows(group.name, group.parts, _scaled(group.rows, kept).where(kept > 0))
-
-
-def _scaled(rows: Rows, kept: Floats) -> Rows:
-    if rows.counts is None:
-        return rows
-    return replace(
-        rows,
-        counts=np.rint(rows.counts * kept).astype(rows.counts.dtype),
-        weights=None if rows.weights is None else rows.weights * kept,
-        squared_weights=None if rows.squared_weights is None else rows.squared_weights * kept,
-    )
+    return GroupRows(group.name, group.parts, group.rows.scaled(kept).where(kept > 0))

@@ -79,13 +79,8 @@ def label_gaps(comparison: GroupComparison, lead: Gap) -> LabelGaps:
         assert rows.labels is not None
         if rows.weights is None and rows.persons is None:
             return GroupRows(group.name, group.parts, Rows(Distribution.of(rows.labels).values))
-        labels = Rows(
-            scores=rows.labels,
-            weights=rows.weights,
-            persons=rows.persons,
-            counts=rows.counts,
-            squared_weights=label_squared_weights(rows, comparison.outputs),
-        )
+        squares = label_squared_weights(rows, comparison.outputs)
+        labels = replace(rows.scores_only(), scores=rows.labels, squared_weights=squares)
         return GroupRows(group.name, group.parts, labels.in_fixed_order())
 
     size = sum(len(group.scores) for group in comparison.groups)

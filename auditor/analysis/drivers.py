@@ -12,9 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditor.core.basis import basis_of, count_people, log_odds_floor, on_additive_scale, weights_of
-from auditor.core.factor import UNKNOWN, Factor, Membership
-from auditor.core.grouping import GroupColumns
+from auditor.core.basis import (
+    basis_of,
+    effective_sizes,
+    group_terms,
+    log_odds_floor,
+    on_additive_scale,
+    people_by_group,
+)
+from auditor.core.factor import AttributeColumn
 from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows
 from auditor.core.sample import BoundedSample, bounded_sample
 from auditor.results.drivers import Driver, Drivers, Scale
@@ -41,8 +47,8 @@ class _Pair(NamedTuple):
     lower: Floats
 
     @classmethod
-    def of(cls, groups: GroupColumns, codes: tuple[int, int], weights: Floats) -> _Pair:
-        sides = (weights * groups.membership(code) for code in codes)
+    def of(cls, groups: AttributeColumn, codes: tuple[int, int], weights: Floats) -> _Pair:
+        sides = (weights * groups.probability_of(code) for code in codes)
         return cls(*(side / side.sum() for side in sides))
 
     def gap(self, values: Floats) -> float:
@@ -54,7 +60,7 @@ class _Pair(NamedTuple):
         return higher - lower
 
 
-class _Split(NamedTuple):
+class _Parts(NamedTuple):
     parts: Floats
     influences: Floats  # features by sampled rows
     fidelity: float
@@ -65,7 +71,7 @@ class DriverAnalysis:
 
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
-        self._weights = weights_of(rows) / weights_of(rows).sum()
+        self._weights = rows.weights_or_ones() / rows.weights_or_ones().sum()
         self._contributions = [np.nan_to_num(column) for column in rows.contributions.values()]
         self._columns = rows.contributions or rows.features
         self._scale, target = self._choose_scale()
@@ -73,11 +79,11 @@ class DriverAnalysis:
         self._target = target - mean
 
     def explain(
-        self, attribute: Factor | Membership, higher: int, lower: int, level: float
+        self, groups: AttributeColumn, higher: int, lower: int, level: float
     ) -> Drivers | None:
         """None if either group has under ten people. An interval misses with chance `level`."""
-        groups, codes = GroupColumns.of(attribute), (higher, lower)
-        if groups.people(self._rows)[[higher, lower]].min() < MIN_DESCRIBED_ROWS:
+        codes = (higher, lower)
+        if people_by_group(self._rows, groups)[[higher, lower]].min() < MIN_DESCRIBED_ROWS:
             return None
         sample = bounded_sample(self._rows, groups.codes, _SAMPLED_ROWS)
         sampled_groups = groups.take(sample.chosen)
@@ -92,7 +98,7 @@ class DriverAnalysis:
         unexplained = gap - float(split.parts.sum())
         of_gap = sampled_pair.influence(self._target[sample.chosen])
         influences = [of_gap, of_gap - split.influences.sum(axis=0), *split.influences]
-        size = groups.effective_sizes(self._rows)[[higher, lower]].min()
+        size = effective_sizes(self._rows, groups)[[higher, lower]].min()
         variances = np.array([sample.variance(own) for own in influences])
         gap_margin, unexplained_margin, *margins = sandwich_margins(variances, size, level).tolist()
         beyond_chance = abs(gap) > max(gap_margin, _LEAST_GAP * self._variance**0.5)
@@ -156,24 +162,24 @@ class DriverAnalysis:
 
     def _from_contributions(
         self, pair: _Pair, sample: BoundedSample, sampled_pair: _Pair
-    ) -> _Split:
+    ) -> _Parts:
         columns = self._contributions
-        return _Split(
+        return _Parts(
             parts=np.array([pair.gap(column) for column in columns]),
             influences=np.array([sampled_pair.influence(own[sample.chosen]) for own in columns]),
             fidelity=r_squared(self._target, np.sum(columns, axis=0), self._weights),
         )
 
     def _from_fit(
-        self, groups: GroupColumns, pair: _Pair, sample: BoundedSample, sampled: _Pair
-    ) -> _Split:
-        features, known = self._design, groups.codes != UNKNOWN
-        design = Design([*features.terms, *groups.terms()])
+        self, groups: AttributeColumn, pair: _Pair, sample: BoundedSample, sampled: _Pair
+    ) -> _Parts:
+        features, known = self._design, groups.known
+        design = Design([*features.terms, *group_terms(groups)])
         weights = np.where(known, self._weights, 0)
         gram = design.gram(weights, first=len(features.terms))
         unknown = features.take(np.flatnonzero(~known)).gram(self._weights[~known])
         gram[: features.size, : features.size] = self._gram - unknown
-        ridge = _RIDGE_PER_FEATURE * len(features.terms) / count_people(self._rows)
+        ridge = _RIDGE_PER_FEATURE * len(features.terms) / self._rows.people()
         fit = LeastSquares(gram, design.spans, ridge)
         coefficients = fit.coefficients(design.sums(weights * self._target))
 
@@ -194,15 +200,15 @@ class DriverAnalysis:
         # A part errs through the groups' means, and through the fitted coefficients.
         of_means = np.array([sampled.influence(own) for own in effects[: len(features.terms)]])
         of_fit = (design.matrix() @ fit.solve(differences)).T * (weights * residuals)
-        return _Split(
+        return _Parts(
             coefficients @ differences, of_means + of_fit, r_squared(target, held_out, weights)
         )
 
     def _proxy_aucs(
-        self, sample: BoundedSample, groups: GroupColumns, codes: tuple[int, int]
+        self, sample: BoundedSample, groups: AttributeColumn, codes: tuple[int, int]
     ) -> list[float]:
         """Of all the features together, then of each. Under 0.5 is noise, and counts as 0.5."""
-        higher, lower = (sample.weights * groups.membership(code) for code in codes)
+        higher, lower = (sample.weights * groups.probability_of(code) for code in codes)
         either = np.flatnonzero(higher + lower)
         higher, lower = higher[either], lower[either]
         fit = CrossFit(

@@ -43,12 +43,12 @@ from auditor.stats.mixture import MixtureRegression, overlap_gain
 
 def split_by_probability(rows: Rows, membership: Membership) -> Grouped:
     """Every group holds every row that may be its own, weighted by that probability."""
-    known = ~np.isnan(membership.probabilities[:, 0])
+    known = membership.known
     unknown, rows = rows.for_measuring().where(~known), rows.for_measuring().where(known)
     probabilities = membership.probabilities[known]
-    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    weights = rows.weights_or_ones()
     squares = weights**2 if rows.squared_weights is None else rows.squared_weights
-    counts: Any = np.ones(len(rows)) if rows.counts is None else rows.counts
+    counts: Any = rows.counts_or_ones()
     groups = []
     for name, own in zip(membership.groups, probabilities.T, strict=True):
         # Each row counts as the part of a person that it is expected to add.
@@ -76,7 +76,7 @@ class Regression:
                 "pass wrongly. With --group-from, leave out --max-mean-gap, --max-bias-gap and "
                 "--max-error-gap."
             )
-        known = ~np.isnan(membership.probabilities[:, 0])
+        known = membership.known
         self._rows = rows = rows.for_measuring().where(known)
         self._comparison = comparison
         self._fit = MixtureRegression(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from auditor.core.factor import MAX_GROUPS, UNKNOWN, Factor, intersect
+from auditor.core.factor import MAX_GROUPS, Factor, intersect
 from auditor.core.rows import Rows
 from auditor.core.settings import Settings
 
@@ -16,9 +16,7 @@ def with_intersection(rows: Rows, settings: Settings) -> tuple[list[Factor], str
     if len(attributes) < 2:
         return attributes, None
     crossed = intersect(attributes)
-    measured = crossed.codes != UNKNOWN
-    if rows.calibrates is not None:
-        measured &= ~rows.calibrates
+    measured = crossed.known if rows.calibrates is None else crossed.known & ~rows.calibrates
     counts = None if rows.counts is None else rows.counts[measured]
     sizes = np.bincount(crossed.codes[measured], counts)
     cells = np.count_nonzero(sizes)

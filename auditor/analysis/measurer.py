@@ -18,7 +18,7 @@ from auditor.analysis.outputs import describe_outputs
 from auditor.analysis.references import named_groups
 from auditor.analysis.rows import Grouped, split_by
 from auditor.core.errors import InputError
-from auditor.core.factor import UNKNOWN, AttributeColumn, Factor, Membership
+from auditor.core.factor import AttributeColumn, Factor, Membership
 from auditor.core.record import InputRecord
 from auditor.core.rows import Rows
 from auditor.core.settings import Settings
@@ -56,13 +56,10 @@ class Measurer:
 
     def measure(self, variable: AttributeColumn) -> tuple[Attribute | Uncompared, AttributeColumn]:
         """The findings, and the variable without the rows that disclosure control leaves out."""
-        own: AttributeColumn
-        rows = self.rows
-        if isinstance(variable, Membership):
-            own = replace(variable, probabilities=variable.probabilities[self._measured])
+        rows, own = self.rows, variable.take(self._measured)
+        if isinstance(own, Membership):
             grouped = split_by_probability(self.rows, own)
         else:
-            own = replace(variable, codes=variable.codes[self._measured])
             grouped = split_by(self.rows, own)
             if self.context.attributes > 1:
                 rows, own, grouped = masked(self.rows, own, grouped)
@@ -109,22 +106,20 @@ class Measurer:
             drivers = analysis.explain(variable, higher, lower, FALSE_ALARM_RATE)
         return structs.replace(attribute, adjusted=adjusted, drivers=drivers)
 
-    def _on_every_row(self, measured: Factor, whole: Factor) -> Factor:
+    def _on_every_row(self, measured: Factor, whole: AttributeColumn) -> Factor:
         """`whole` with the measured rows' codes, in which some may have been masked."""
         if isinstance(self._measured, slice):
             return measured
         codes = whole.codes.copy()
         codes[self._measured] = measured.codes
-        return replace(whole, codes=codes)
+        return replace(measured, codes=codes)
 
     def _in_training(self, variable: AttributeColumn) -> dict[str, int]:
         """Each group's rows that only calibrate."""
         rows = self._every_row
         if rows.calibrates is None or not isinstance(variable, Factor):
             return {}
-        chosen = rows.calibrates & (variable.codes != UNKNOWN)
-        counts = None if rows.counts is None else rows.counts[chosen]
-        found = np.bincount(variable.codes[chosen], counts, len(variable.groups))
+        found = variable.totals(rows.counts_or_ones() * rows.calibrates)
         return dict(zip(variable.names, found.astype(int).tolist(), strict=True))
 
 

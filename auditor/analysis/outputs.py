@@ -14,7 +14,7 @@ from auditor.rules.comparison import LabelKind, Outputs
 from auditor.rules.rates import share_high, side_of
 from auditor.stats.arrays import Floats, as_float32, is_binary
 from auditor.stats.distribution import SHARE_TOLERANCE, Distribution
-from auditor.stats.moments import moments, total
+from auditor.stats.moments import correlation, moments
 
 TAIL_SHARES = (0.25, 0.1, 0.05)
 _FEWEST_CLASSES, _MOST_CLASSES = 3, 20
@@ -91,11 +91,8 @@ def runs_against_label(rows: Rows) -> bool:
     sampled = _labelled_sample(rows)
     if sampled.labels is None or not len(sampled):
         return False
-    scores, labels = (moments(each, sampled.weights) for each in (sampled.scores, sampled.labels))
-    offsets = (sampled.scores - scores.mean, sampled.labels - labels.mean)
-    covariance = total(sampled.weights, *offsets) / scores.weight
-    chance = _Z_AGAINST_LABEL * math.sqrt(scores.variance * labels.variance / sampled.count())
-    return covariance < -chance
+    chance = _Z_AGAINST_LABEL / math.sqrt(sampled.count())
+    return correlation(sampled.scores, sampled.labels, sampled.weights) < -chance
 
 
 def _tail_edges(scores: Distribution, favourable: Direction) -> list[tuple[float, bool]]:

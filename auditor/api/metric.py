@@ -11,7 +11,6 @@ from auditor.api.arrays import (
     row_count,
 )
 from auditor.core.factor import intersect
-from auditor.correctors.fitting import calibration_columns
 from auditor.correctors.groups import check_comparable, rows_by_group
 from auditor.stats.distances import widest_gap
 from auditor.stats.distribution import Distribution
@@ -38,7 +37,7 @@ def dp_distance(
         sample_weight=sample_weight,
         missing=missing_codes(missing),
     )
-    groups = rows_by_group(calibration_columns(rows), intersect(rows.attributes), rows.usable())
+    groups = rows_by_group(rows.scores_only(), intersect(rows.attributes), rows.usable())
     check_comparable(groups, "The DP distance")
     return widest_gap(
         [Distribution.of(own.scores, own.weights) for own in groups.values()]

@@ -40,8 +40,7 @@ class Representatives:
     def of(cls, rows: Rows) -> Representatives:
         if rows.counts is not None:
             return cls(rows)
-        weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-        counts = np.ones(len(rows), np.int64)
+        weights, counts = rows.weights_or_ones(), rows.counts_or_ones()
         return cls(replace(rows, weights=weights, counts=counts, squared_weights=weights**2))
 
     @classmethod

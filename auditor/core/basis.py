@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditor.core.factor import UNKNOWN, Factor
+from auditor.core.factor import UNKNOWN, AttributeColumn, Factor
 from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows, Variable
 from auditor.stats.additive import Term
-from auditor.stats.arrays import Floats, Ints, Mask, code_type, count_distinct, is_binary
+from auditor.stats.arrays import Floats, Ints, Mask, code_type, is_binary
 from auditor.stats.distribution import Distribution
 from auditor.stats.parallel import map_large
 
@@ -43,7 +43,7 @@ def basis_of(
     published: bool = False,
 ) -> dict[str, NumberTerm | CategoryTerm]:
     """With `published`, enough people lie at and beyond each knot that it describes nobody."""
-    steps = count_people(rows) // (people_per_step * len(columns))
+    steps = rows.people() // (people_per_step * len(columns))
     most_knots = min(max(steps + 1, 2), MAX_KNOTS)
     categories = sum(isinstance(column, Factor) for column in columns.values())
 
@@ -56,8 +56,28 @@ def basis_of(
     return dict(zip(columns, encoded, strict=True))
 
 
-def count_people(rows: Rows) -> int:
-    return rows.count() if rows.persons is None else count_distinct(rows.persons)
+def group_terms(attribute: AttributeColumn) -> list[Term]:
+    """Rows of unknown group must be given no weight."""
+    if isinstance(attribute, Factor):
+        return [Term(attribute.codes.clip(0), None, len(attribute.groups))]
+    zeros = np.zeros(len(attribute.probabilities), np.int8)
+    return [Term(zeros, np.ascontiguousarray(own), 2) for own in attribute.probabilities.T]
+
+
+def people_by_group(rows: Rows, attribute: AttributeColumn) -> Floats | Ints:
+    """How many people each group has, or is expected to have."""
+    if isinstance(attribute, Factor):
+        shifted = attribute.codes.astype(np.intp) - UNKNOWN
+        return people_by_code(rows, shifted, len(attribute.groups) + 1)[1:]
+    if rows.persons is None:
+        return attribute.totals(rows.counts_or_ones())
+    return attribute.totals(1 / np.bincount(rows.persons)[rows.persons])
+
+
+def effective_sizes(rows: Rows, attribute: AttributeColumn) -> Floats:
+    """Kish's, of each group's people."""
+    weights, squares = map(attribute.totals, weight_shares(rows))
+    return np.divide(weights**2, squares, out=np.zeros(len(squares)), where=squares > 0)
 
 
 def people_by_code(rows: Rows, codes: Ints, size: int) -> Ints:
@@ -68,14 +88,10 @@ def people_by_code(rows: Rows, codes: Ints, size: int) -> Ints:
     return np.bincount(pairs[np.diff(pairs, prepend=-1) != 0] % size, minlength=size)
 
 
-def weights_of(rows: Rows) -> Floats:
-    return np.ones(len(rows)) if rows.weights is None else rows.weights
-
-
 def weight_shares(rows: Rows) -> tuple[Floats, Floats]:
     """Weights that sum to 1, and each row's part of the sum of people's squared weights."""
-    whole = weights_of(rows).sum()
-    shares = weights_of(rows) / whole
+    whole = rows.weights_or_ones().sum()
+    shares = rows.weights_or_ones() / whole
     if rows.persons is not None:
         return shares, shares * np.bincount(rows.persons, shares)[rows.persons]
     if rows.squared_weights is not None:
@@ -101,8 +117,7 @@ def on_additive_scale(scores: Floats, floor: float | None) -> Floats:
 
 
 def _category(factor: Factor, rows: Rows, most_levels: int) -> CategoryTerm:
-    people = people_by_code(rows, factor.codes.astype(np.int32) - UNKNOWN, len(factor.groups) + 1)
-    people = people[1:]
+    people = people_by_group(rows, factor)
     largest = np.argsort(-people, kind="stable")[:most_levels]
     common = np.sort(largest[people[largest] >= MIN_DESCRIBED_ROWS])
     size = len(common) + 2

@@ -1,6 +1,6 @@
-"""A categorical column: its groups, and the group of each row."""
+"""An attribute's column: each row's group, or else its probability of being in each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,6 +28,26 @@ class Factor:
     def names(self) -> list[str]:
         return [cell_name(parts) for parts in self.groups]
 
+    @property
+    def known(self) -> Mask:
+        return np.not_equal(self.codes, UNKNOWN)
+
+    def take(self, rows: Ints | slice) -> "Factor":
+        return replace(self, codes=self.codes[rows])
+
+    def probability_of(self, group: int) -> Floats:
+        return np.where(self.codes == group, 1.0, 0.0)
+
+    def members(self) -> Iterator[tuple[Ints, None]]:
+        """Each group's rows, which belong to it wholly."""
+        rows_of = members_by_code(self.codes, len(self.groups))
+        return ((rows_of(group), None) for group in range(len(self.groups)))
+
+    def totals(self, values: Floats | Ints) -> Floats:
+        """Each group's sum of the values."""
+        sums = np.bincount(self.codes.astype(np.intp) + 1, values, len(self.groups) + 1)
+        return sums[1:].astype(float)
+
     def without_empty_groups(self) -> "Factor":
         has_rows = np.zeros(len(self.groups) + 1, np.bool_)  # the last place is UNKNOWN's
         for block in blocks(len(self.codes)):
@@ -43,12 +63,12 @@ class Factor:
 
 @dataclass(frozen=True)
 class Membership:
-    """An attribute whose groups are known only as probabilities."""
+    """An attribute whose groups are known only as probabilities. It answers as a `Factor` does."""
 
     name: str
     groups: tuple[str, ...]
     sources: tuple[str, ...]  # the column of each group's probabilities
-    probabilities: Floats  # rows by groups; a row sums to 1, or is all NaN if it is unknown
+    probabilities: Floats  # rows by groups; a row sums to 1, or to 0 if it is unknown
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -57,6 +77,28 @@ class Membership:
     @property
     def names(self) -> list[str]:
         return list(self.groups)
+
+    @property
+    def known(self) -> Mask:
+        return np.asarray(self.probabilities.any(axis=1))
+
+    @property
+    def codes(self) -> Ints:
+        """Each row's likeliest group."""
+        return np.where(self.known, self.probabilities.argmax(axis=1), UNKNOWN)
+
+    def take(self, rows: Ints | slice) -> "Membership":
+        return replace(self, probabilities=self.probabilities[rows])
+
+    def probability_of(self, group: int) -> Floats:
+        return self.probabilities[:, group]
+
+    def members(self) -> Iterator[tuple[Ints, Floats]]:
+        """The rows that may be in each group, and how far each is."""
+        return ((np.flatnonzero(own), own[own > 0]) for own in self.probabilities.T)
+
+    def totals(self, values: Floats | Ints) -> Floats:
+        return np.asarray(values @ self.probabilities)
 
 
 AttributeColumn = Factor | Membership

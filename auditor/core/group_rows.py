@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows
-from auditor.stats.arrays import Floats, count_distinct
+from auditor.stats.arrays import Floats
 from auditor.stats.distribution import Distribution
 from auditor.stats.totals import Estimate, ratio_of_totals
 
@@ -22,10 +22,7 @@ class GroupRows:
 
     @cached_property
     def people(self) -> int:
-        persons = self.rows.persons
-        if persons is None or not self.count:
-            return self.count
-        return min(count_distinct(persons), self.count)
+        return self.rows.people()
 
     @property
     def amounts(self) -> Floats:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from auditor.core.factor import Factor, Membership
+from auditor.core.factor import AttributeColumn, Factor, Membership
 from auditor.core.record import InputRecord
-from auditor.stats.arrays import Floats, Ints, Keys, Mask
+from auditor.stats.arrays import Floats, Ints, Keys, Mask, count_distinct
 from auditor.stats.ordering import lexical_order, rough_order
 from auditor.stats.parallel import map_large
 from auditor.stats.precision import Precision
@@ -66,6 +66,15 @@ class Rows:
     def where(self, chosen: Mask) -> Rows:
         return self.take(np.flatnonzero(chosen))
 
+    @property
+    def all_attributes(self) -> list[AttributeColumn]:
+        return [*self.attributes, *self.memberships]
+
+    def scores_only(self) -> Rows:
+        """With the columns that say what each score counts for, and how precise they are."""
+        design = ("weights", "persons", "counts", "squared_weights")
+        return Rows(self.scores, **{name: getattr(self, name) for name in design})
+
     def for_measuring(self) -> Rows:
         """Without the columns that one group's own figures do not need."""
         by_name: dict[str, Any] = {name: {} for name in _BY_COLUMN_NAME}
@@ -73,6 +82,27 @@ class Rows:
 
     def without_empty_groups(self) -> Rows:
         return self._with_each_array(lambda array: array, Factor.without_empty_groups)
+
+    def scaled(self, shares: Floats) -> Rows:
+        """Where rows have counts, each for only this share of those that it stands for."""
+        if self.counts is None:
+            return self
+        return replace(
+            self,
+            counts=np.rint(self.counts * shares).astype(self.counts.dtype),
+            weights=None if self.weights is None else self.weights * shares,
+            squared_weights=None if self.squared_weights is None else self.squared_weights * shares,
+        )
+
+    def weights_or_ones(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def counts_or_ones(self) -> Ints:
+        return np.ones(len(self), np.int64) if self.counts is None else self.counts
+
+    def sort_keys(self) -> list[NDArray[Any]]:
+        """Every column, and each group's probabilities apart."""
+        return [key for array in self._arrays() for key in np.atleast_2d(array.T)]
 
     def usable(self) -> Mask:
         """The rows that have a score, and a positive weight if there are weights."""
@@ -90,9 +120,9 @@ class Rows:
         targets = ordered._arrays()
 
         def settle(block: slice) -> None:
-            arrays = self.take(rows[block])._arrays()
-            order = lexical_order([key for array in arrays for key in np.atleast_2d(array.T)])
-            for target, array in zip(targets, arrays, strict=True):
+            own = self.take(rows[block])
+            order = lexical_order(own.sort_keys())
+            for target, array in zip(targets, own._arrays(), strict=True):
                 target[block] = array[order]
 
         map_large(settle, blocks, len(rows))
@@ -111,6 +141,11 @@ class Rows:
 
     def count_where(self, chosen: Mask) -> int:
         return int(np.count_nonzero(chosen)) if self.counts is None else self.count(chosen)
+
+    def people(self) -> int:
+        if self.persons is None or not len(self):
+            return self.count()
+        return min(count_distinct(self.persons), self.count())
 
     def describable(self, rows: Ints | slice = slice(None)) -> bool:
         """Whether there are enough people that a mean or curve would not describe individuals."""

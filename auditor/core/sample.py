@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditor.core.basis import weights_of
-from auditor.core.factor import Factor
 from auditor.core.rows import Rows
 from auditor.stats.arrays import Floats, Ints, code_type
 from auditor.stats.ordering import lexical_order
@@ -39,13 +37,13 @@ class BoundedSample(NamedTuple):
 def bounded_sample(rows: Rows, strata: Ints, size: int) -> BoundedSample:
     """About `size` rows at even steps through each stratum's scores, or else whole people."""
     strata = strata.astype(code_type(int(np.abs(strata).max())))  # narrow types sort fastest
-    counts = np.ones(len(rows), np.int64) if rows.counts is None else rows.counts
-    weights = weights_of(rows) / counts
-    others = [*rows.features.values(), *rows.contributions.values(), *rows.attributes]
-    keys = [column.codes if isinstance(column, Factor) else column for column in others]
-    keys += [column for own in rows.memberships for column in own.probabilities.T]
+    counts = rows.counts_or_ones()
+    weights = rows.weights_or_ones() / counts
+    inputs = Rows(rows.scores, features=rows.features, contributions=rows.contributions)
+    groups = Rows(rows.scores, attributes=rows.attributes, memberships=rows.memberships)
+    keys = [*inputs.sort_keys(), *groups.sort_keys()[1:], weights]
     if rows.persons is None:
-        order = lexical_order([rows.scores, *keys, weights])
+        order = lexical_order(keys)
         order = order[np.argsort(strata[order], kind="stable")]
         drawn, stands_for = _at_even_steps(strata[order], counts[order], size)
         index = order[drawn]
@@ -61,11 +59,11 @@ def bounded_sample(rows: Rows, strata: Ints, size: int) -> BoundedSample:
     unit_of = np.full(len(of_person), -1)
     unit_of[order[drawn]] = np.arange(len(drawn))
     index = np.flatnonzero(unit_of[rows.persons] >= 0)
-    keys = [rows.persons, strata, rows.scores, *keys, weights]
+    keys = [rows.persons, strata, *keys]
     index = index[lexical_order([key[index] for key in keys])]
     units = unit_of[rows.persons[index]]
     return BoundedSample(
-        index, stands_for[units], weights_of(rows)[index] * stands_for[units], units
+        index, stands_for[units], rows.weights_or_ones()[index] * stands_for[units], units
     )
 
 

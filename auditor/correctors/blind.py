@@ -16,7 +16,6 @@ from msgspec import Meta, Struct, structs
 
 from auditor.core.basis import log_odds_floor, on_additive_scale
 from auditor.core.errors import InputError
-from auditor.core.grouping import GroupColumns
 from auditor.core.names import listing
 from auditor.core.rows import Rows
 from auditor.core.sample import bounded_sample
@@ -78,8 +77,8 @@ class BlindCorrector:
         if not rows.features or not len(rows):
             raise InputError("The group-blind correction needs rows, and at least one --feature.")
         cells = np.zeros(len(rows), np.int64)
-        for grouping in GroupColumns.all_of(rows):
-            cells = cells * (len(grouping.names) + 1) + grouping.codes
+        for attribute in rows.all_attributes:
+            cells = cells * (len(attribute.groups) + 1) + attribute.codes
         rows = bounded_sample(rows, cells, _FITTED_ROWS).of(rows)
 
         scores = rows.scores.clip(*tame_ranges([np.sort(rows.scores)])[0])

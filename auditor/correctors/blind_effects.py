@@ -6,16 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditor.core.basis import (
-    CategoryTerm,
-    NumberTerm,
-    basis_of,
-    count_people,
-    people_by_code,
-    weights_of,
-)
+from auditor.core.basis import CategoryTerm, NumberTerm, basis_of, people_by_code, people_by_group
 from auditor.core.errors import InputError
-from auditor.core.grouping import GroupColumns
 from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows
 from auditor.results.blind import BeforeAndAfter, FeatureEffect
 from auditor.stats.additive import Design, LeastSquares
@@ -50,7 +42,7 @@ def fit_effects(rows: Rows, target: Floats, stakes: Floats) -> list[FeatureEffec
     """
     from scipy.linalg import block_diag
 
-    weights = weights_of(rows) / weights_of(rows).sum()
+    weights = rows.weights_or_ones() / rows.weights_or_ones().sum()
     attributes = _groups_to_match(rows, weights)
     _, mean, variance = moments(target, weights)
     if not variance:
@@ -60,7 +52,7 @@ def fit_effects(rows: Rows, target: Floats, stakes: Floats) -> list[FeatureEffec
 
     basis = basis_of(rows.features, rows, _PEOPLE_PER_STEP, published=True)
     design = Design([column.term for column in basis.values()])
-    fit = LeastSquares(design.gram(weights), design.spans, ridge=1 / count_people(rows))
+    fit = LeastSquares(design.gram(weights), design.spans, ridge=1 / rows.people())
     coefficients = fit.coefficients(design.sums(weights * standard))
     features = []
     for (name, column), span in zip(basis.items(), design.spans, strict=True):
@@ -95,9 +87,9 @@ def fit_effects(rows: Rows, target: Floats, stakes: Floats) -> list[FeatureEffec
 
 def _groups_to_match(rows: Rows, weights: Floats) -> list[list[Members]]:
     attributes = []
-    for grouping in GroupColumns.all_of(rows):
-        large = np.flatnonzero(grouping.people(rows) >= MIN_DESCRIBED_ROWS)
-        shares = (weights * grouping.membership(code) for code in large.tolist())
+    for attribute in rows.all_attributes:
+        large = np.flatnonzero(people_by_group(rows, attribute) >= MIN_DESCRIBED_ROWS)
+        shares = (weights * attribute.probability_of(code) for code in large.tolist())
         if len(large) > 1:
             attributes.append([Members(np.flatnonzero(own), own[own > 0]) for own in shares])
     if not attributes:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from auditor.core.errors import InputError
-from auditor.core.factor import UNKNOWN, AttributeColumn, Factor, Membership
+from auditor.core.factor import AttributeColumn, Factor, Membership
 from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows, Variable
 from auditor.stats.arrays import Floats, Ints, count_distinct
+from auditor.stats.moments import correlation
 
 _ROWS_EXAMINED = 20_000
 # A copy may disagree on this share of a group, as two systems' records of one fact do.
@@ -17,9 +18,8 @@ _LEAST_CORRELATION = 0.999
 def check_no_copies(rows: Rows) -> None:
     """The rows are in their fixed order."""
     sample = rows.take(slice(None, None, -(-len(rows) // _ROWS_EXAMINED)))
-    attributes: list[AttributeColumn] = [*sample.attributes, *sample.memberships]
     for name, feature in sample.features.items():
-        for attribute in attributes:
+        for attribute in sample.all_attributes:
             if _restates(feature, attribute, sample):
                 raise InputError(
                     f"The feature {name!r} tells who is in which group of "
@@ -29,17 +29,17 @@ def check_no_copies(rows: Rows) -> None:
 
 
 def _restates(feature: Variable, attribute: AttributeColumn, rows: Rows) -> bool:
+    known = attribute.known
     if isinstance(attribute, Membership):
         return not isinstance(feature, Factor) and any(
-            _correlation(feature, own) > _LEAST_CORRELATION for own in attribute.probabilities.T
+            _is_copy(feature[known], own) for own in attribute.probabilities[known].T
         )
     # A blank is a value like any other, since who is blank can tell the group.
-    known = attribute.codes != UNKNOWN
     if not known.any():
         return False
     groups = attribute.codes[known].astype(np.intp)
     column = (feature.codes if isinstance(feature, Factor) else feature)[known]
-    people = np.ones(len(groups)) if rows.counts is None else rows.counts[known].astype(float)
+    people = rows.counts_or_ones()[known].astype(float)
     distinct, values = np.unique(column, return_inverse=True)
     records = len(groups) if rows.persons is None else count_distinct(rows.persons[known])
     if len(distinct) <= max(records // _RECORDS_A_VALUE, len(attribute.groups) + 1):
@@ -76,8 +76,7 @@ def _hardly_any(errors: Floats, sizes: Floats) -> bool:
     return bool((telling & (errors <= _MOST_DISAGREEING * by_chance)).any())
 
 
-def _correlation(first: Floats, second: Floats) -> float:
-    both = ~np.isnan(first + second)
-    if both.sum() < MIN_DESCRIBED_ROWS or not (np.ptp(first[both]) and np.ptp(second[both])):
-        return 0.0
-    return abs(float(np.corrcoef(first[both], second[both])[0, 1]))
+def _is_copy(feature: Floats, probabilities: Floats) -> bool:
+    filled = ~np.isnan(feature)
+    alike = abs(correlation(feature[filled], probabilities[filled], None)) > _LEAST_CORRELATION
+    return alike and int(filled.sum()) >= MIN_DESCRIBED_ROWS

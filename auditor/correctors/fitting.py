@@ -17,7 +17,7 @@ from auditor.correctors.fitted import CalibratedAttribute, CalibratedGroup, Fitt
 from auditor.correctors.groups import check_comparable, rows_by_group, too_small
 from auditor.correctors.mismatch import Scale
 from auditor.correctors.protocol import GroupName
-from auditor.stats.arrays import Mask, is_binary
+from auditor.stats.arrays import is_binary
 from auditor.stats.distances import cdf_excess
 from auditor.stats.distribution import Distribution
 from auditor.stats.parallel import map_large
@@ -51,22 +51,11 @@ def fit_correction(rows: Rows, *, blind: bool, min_group: int) -> FittedCorrecti
     if rows.memberships:
         raise InputError(f"{NEEDS_KNOWN_GROUPS} Add --blind.")
     cells = intersect(rows.attributes)
-    groups = rows_by_group(calibration_columns(rows), cells, among)
+    groups = rows_by_group(rows.scores_only(), cells, among)
     check_comparable(groups, "Calibration")
     ascending = dict(zip(groups, map_large(_ascending, groups.values(), len(rows)), strict=True))
     small = too_small({name: own.count() for name, own in groups.items()}, min_group)
     return fit_barycenter(cells.columns, ascending, small)
-
-
-def calibration_columns(rows: Rows) -> Rows:
-    """Only what the barycenter is fitted on, and what says how precise that is."""
-    return Rows(
-        scores=rows.scores,
-        weights=rows.weights,
-        persons=rows.persons,
-        counts=rows.counts,
-        squared_weights=rows.squared_weights,
-    )
 
 
 def fit_barycenter(
@@ -88,11 +77,10 @@ def fit_barycenter(
 def fit_blind(rows: Rows, described: Sequence[AttributeColumn]) -> FittedCorrection:
     """The rows ascend by score. `described` are the attributes that it may be measured on."""
     corrector = BlindCorrector.fit(rows)
-    plain, everybody = calibration_columns(rows), np.ones(len(rows), dtype=bool)
     calibrated = (
         _calibrated(attribute.columns, groups)
         for attribute in described
-        if (groups := rows_by_group(plain, attribute, everybody))
+        if (groups := rows_by_group(rows.scores_only(), attribute))
     )
     return as_correction(corrector, tuple(calibrated), Scale.of(rows.scores))
 
@@ -110,13 +98,12 @@ def with_dp_left(
     """A blind correction leaves part of each gap, which later rows must not take for drift."""
     values = correction.correct(rows, (), correction.draw_by(None)).values
     corrected = Rows(scores=values, weights=rows.weights)
-    everybody: Mask = np.ones(len(rows), dtype=bool)
     calibrated = []
     for attribute in described:
         if not (known := correction.calibrated_for(attribute.columns)):
             continue
         largest = sorted(known.groups, key=lambda group: -group.rows)[:_MOST_RECORDED_GROUPS]
-        groups = rows_by_group(corrected, attribute, everybody)
+        groups = rows_by_group(corrected, attribute)
         own = [groups[group.name] for group in largest]
         excess = cdf_excess([Distribution.of(each.scores, each.weights) for each in own]).height
         left = np.maximum(excess, excess.T).round(4).tolist()
@@ -128,10 +115,9 @@ def with_dp_left(
 
 
 def _blind_to_keep(rows: Rows) -> FittedCorrection:
-    described: list[AttributeColumn] = [*rows.attributes, *rows.memberships]
-    everybody = np.ones(len(rows), dtype=bool)
+    described = rows.all_attributes
     for attribute in described:
-        check_comparable(rows_by_group(Rows(rows.scores), attribute, everybody), "Calibration")
+        check_comparable(rows_by_group(Rows(rows.scores), attribute), "Calibration")
     check_no_copies(rows)
     if len(rows.attributes) > 1:
         described.append(intersect(rows.attributes))

@@ -4,16 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-import numpy as np
-
 from auditor.core.errors import InputError
-from auditor.core.factor import (
-    MAX_GROUPS,
-    AttributeColumn,
-    Factor,
-    among,
-    members_by_code,
-)
+from auditor.core.factor import MAX_GROUPS, AttributeColumn, Factor, among, members_by_code
 from auditor.core.names import cell_name, listing, name_key
 from auditor.core.rows import Rows
 from auditor.correctors.protocol import GroupName
@@ -27,23 +19,27 @@ def group_key(name: GroupName) -> GroupName:
     return tuple(map(name_key, name))
 
 
-def members_by_group(factor: Factor, chosen: Mask) -> dict[GroupName, Ints]:
-    """The positions of the chosen rows, for each group that has any."""
-    members = members_by_code(among(factor.codes, chosen), len(factor.groups))
-    found = map_large(members, range(len(factor.groups)), len(chosen))
+def members_by_group(factor: Factor, chosen: Mask | None = None) -> dict[GroupName, Ints]:
+    """The positions of the chosen rows, or of all, for each group that has any."""
+    codes = factor.codes if chosen is None else among(factor.codes, chosen)
+    size = len(factor.groups)
+    found = map_large(members_by_code(codes, size), range(size), len(codes))
     return {name: rows for name, rows in zip(factor.groups, found, strict=True) if len(rows)}
 
 
-def rows_by_group(rows: Rows, attribute: AttributeColumn, chosen: Mask) -> dict[GroupName, Rows]:
+def rows_by_group(
+    rows: Rows, attribute: AttributeColumn, chosen: Mask | None = None
+) -> dict[GroupName, Rows]:
     """The chosen rows, in their order. With probabilities, each counts towards every group."""
     if isinstance(attribute, Factor):
         members = members_by_group(attribute, chosen)
         return dict(zip(members, map_large(rows.take, members.values(), len(rows)), strict=True))
     groups: dict[GroupName, Rows] = {}
-    for name, probabilities in zip(attribute.groups, attribute.probabilities.T, strict=True):
-        possible = np.flatnonzero(chosen & (probabilities > 0))
-        own, shares = rows.take(possible), probabilities[possible]
-        weights = shares if own.weights is None else shares * own.weights
+    for name, (possible, shares) in zip(attribute.groups, attribute.members(), strict=True):
+        if chosen is not None:
+            possible, shares = possible[chosen[possible]], shares[chosen[possible]]
+        own = rows.take(possible)
+        weights = shares * own.weights_or_ones()
         squares = None if own.squared_weights is None else shares**2 * own.squared_weights
         if len(own):
             groups[(name,)] = replace(own, weights=weights, squared_weights=squares)

@@ -203,7 +203,7 @@ class FairRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):  # type:
         columns, _ = group_columns(groups)
         cells = intersect(read_arrays(np.zeros(rows), columns, each_value(columns)).attributes)
         calibrates = np.zeros(rows, np.bool_)
-        for members in members_by_group(cells, ~calibrates).values():
+        for members in members_by_group(cells).values():
             size = math.ceil(len(members) * self.calibration_size)
             calibrates[self._rng.choice(members, size, replace=False)] = True
         if calibrates.all():

@@ -75,7 +75,7 @@ def attribute_from(
     if is_binary(shares.ravel()):
         codes = np.where(sums > 0, shares.argmax(axis=1), UNKNOWN).astype(code_type(len(names)))
         return Factor((given.name,), (given.name,), tuple((name,) for name in names), codes)
-    shares /= np.where(sums > 0, sums, np.nan)[:, None]
+    shares /= np.where(sums > 0, sums, 1)[:, None]
     return Membership(given.name, tuple(names), tuple(sources[at] for at in kept), shares)
 
 

@@ -160,7 +160,7 @@ def _selected_and_not(rows: Rows, applied: Floats, roles: ChosenRoles, locate: L
 
 def _weighted_by_counts(rows: Rows) -> Rows:
     assert rows.counts is not None
-    each = np.ones(len(rows)) if rows.weights is None else rows.weights
+    each = rows.weights_or_ones()
     counted = replace(rows, weights=rows.counts * each, squared_weights=rows.counts * each**2)
     return counted.where(rows.counts > 0)
 

@@ -1,5 +1,6 @@
 """Weighted means and variances that can be pooled over groups."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -39,6 +40,15 @@ def moments(values: Floats, weights: Floats | None) -> Moments:
 
     shift, square = (summed_in_blocks(sums, values, weights) / weight).tolist()
     return Moments(weight, centre + shift, max(square - shift**2, 0.0))
+
+
+def correlation(first: Floats, second: Floats, weights: Floats | None) -> float:
+    """Pearson's, and 0 if either is constant."""
+    one, other = moments(first, weights), moments(second, weights)
+    if not (one.variance and other.variance):
+        return 0.0
+    covariance = total(weights, first - one.mean, second - other.mean) / one.weight
+    return covariance / math.sqrt(one.variance) / math.sqrt(other.variance)
 
 
 def pooled_moments(parts: Iterable[Moments]) -> Moments:

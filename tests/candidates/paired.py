@@ -14,9 +14,7 @@ from tests.samples import factor
 def grouping(values, column="group", reference=None, protected=()):
     own = factor(column, values)
     reference = own.names.index(reference) if reference else None
-    return Grouping(
-        own.columns, own.names, own.codes, reference, [*map(own.names.index, protected)]
-    )
+    return Grouping(own, reference, [*map(own.names.index, protected)])
 
 
 def assessed(scores, candidates, groupings, threshold=None, settings=None, **columns):

@@ -8,6 +8,7 @@ from scipy.stats import ks_2samp
 from sklearn.metrics import balanced_accuracy_score, r2_score, roc_auc_score
 
 from auditor.analysis.candidates.rows import Grouping
+from auditor.core.factor import Membership
 from tests.candidates.paired import assessed, grouping, one, people
 
 MERIT, GROUPS = people(a=600, b=400)
@@ -120,13 +121,19 @@ def test_repeating_each_persons_row_narrows_no_interval():
 def test_probabilities_weight_each_row_in_every_group():
     shares = np.where(IN_A, 0.8, 0.3)
     probabilities = np.column_stack([shares, 1 - shares])
-    probabilities[:50] = np.nan
-    found = one(OLD, NEW, Grouping(("group",), ["a", "b"], probabilities))
+    probabilities[:50] = 0
+    found = one(OLD, NEW, Grouping(Membership("group", ("a", "b"), ("p_a", "p_b"), probabilities)))
     cdfs = [
         np.average(NEW[50:] <= NEW[:, None], axis=1, weights=own) for own in probabilities[50:].T
     ]
     assert found.dp == pytest.approx(np.abs(cdfs[0] - cdfs[1]).max())
-    certain = one(OLD, NEW, Grouping(("group",), ["a", "b"], np.column_stack([IN_A, ~IN_A]) * 1.0))
+    certain = one(
+        OLD,
+        NEW,
+        Grouping(
+            Membership("group", ("a", "b"), ("p_a", "p_b"), np.column_stack([IN_A, ~IN_A]) * 1.0)
+        ),
+    )
     assert certain == structs.replace(one(OLD, NEW, GROUPS), by_probability=True)
 
 

@@ -205,5 +205,5 @@ def test_probabilities_are_rescaled_to_add_up_to_one(scale):
     rows, record = loaded(frame, group_from="race=p_*")
     (race,) = rows.memberships
     assert (race.groups, record.prediction, record.groups) == (("a", "b"), "decision", ["race"])
-    np.testing.assert_allclose(race.probabilities, [[0.5, 0.5], [0.25, 0.75], [np.nan, np.nan]])
+    np.testing.assert_allclose(race.probabilities, [[0.5, 0.5], [0.25, 0.75], [0, 0]])
     assert record.left_out[0].by_group == {"race": {"a": 1}}

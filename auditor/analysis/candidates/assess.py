@@ -22,7 +22,7 @@ from auditor.results.disparity import Cutoff
 from auditor.rules.rates import is_high
 from auditor.stats.arrays import Floats, is_binary
 from auditor.stats.intervals import FALSE_ALARM_RATE
-from auditor.stats.moments import moments, total
+from auditor.stats.moments import correlation
 
 # Under this correlation with the audited scores, a candidate's high is that model's low.
 _REVERSED = -0.5
@@ -166,7 +166,10 @@ class _Assessor:
 
     def _with_unscored(self, own: Candidate, scored: PairedRows, attribute: int) -> Candidate:
         """As for the audited model, no group may lack more scores than --max-missing allows."""
-        names, whole = self._paired.groupings[attribute].names, self._paired.sizes[attribute]
+        names, whole = (
+            self._paired.groupings[attribute].attribute.names,
+            self._paired.sizes[attribute],
+        )
         unscored = [
             name
             for name, size, left in zip(names, whole, scored.sizes[attribute], strict=True)
@@ -182,7 +185,7 @@ class _Assessor:
         """With what does not depend on the attribute, and what depends on them all."""
         measure, accuracy = self._accuracy(audited, model)
         by_columns = [
-            (grouping.columns, own)
+            (grouping.attribute.columns, own)
             for grouping, own in zip(self._paired.groupings, candidates, strict=True)
         ]
         harms = [
@@ -242,11 +245,8 @@ def _unusable(paired: PairedRows, scores: Floats) -> Doubt | None:
         return "blanks"
     if scores.min() == scores.max():
         return "constant"
-    weights, audited_scores = paired.resampled.weights, paired.rows.scores
-    own, audited = moments(scores, weights), moments(audited_scores, weights)
-    covariance = total(weights, scores - own.mean, audited_scores - audited.mean) / own.weight
-    spreads = np.sqrt(own.variance) * np.sqrt(audited.variance)
-    return "reversed" if covariance < _REVERSED * spreads else None
+    agreement = correlation(scores, paired.rows.scores, paired.resampled.weights)
+    return "reversed" if agreement < _REVERSED else None
 
 
 def _is_two_valued(scores: Floats) -> bool:

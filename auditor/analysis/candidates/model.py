@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditor.analysis.candidates.rows import PairedRows, members, resampled_group
+from auditor.analysis.candidates.rows import PairedRows, resampled_group
 from auditor.core.settings import Direction
 from auditor.results.candidates import AccuracyMeasure
 from auditor.stats.arrays import Floats, Mask
@@ -116,7 +116,7 @@ class GroupFigures:
         """For a candidate, `selected_before` is the audited model's selection."""
         self.model = model
         grouping, sizes = model.paired.groupings[attribute], model.paired.sizes[attribute]
-        everyone = members(grouping.membership[model.order], len(grouping.names))
+        everyone = grouping.attribute.take(model.order).members()
         groups = {
             group: (rows, resampled_group(model.resampled, rows, shares))
             for group, (rows, shares) in enumerate(everyone)

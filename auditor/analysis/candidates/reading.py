@@ -8,6 +8,7 @@ import numpy as np
 from auditor.analysis.candidates.changes import change_between, dp_change, ratio_change
 from auditor.analysis.candidates.contrasts import Contrasts
 from auditor.analysis.candidates.model import GroupFigures
+from auditor.core.factor import Membership
 from auditor.core.settings import Direction, Settings
 from auditor.results.candidates import (
     LEAST_DP_CHANGE,
@@ -82,7 +83,8 @@ class Reader:
 
     def candidate(self, name: str, attribute: int, on_all_rows: GroupFigures) -> Candidate:
         paired = self._after.model.paired
-        names, sizes = paired.groupings[attribute].names, paired.sizes[attribute]
+        column, sizes = paired.groupings[attribute].attribute, paired.sizes[attribute]
+        names = column.names
         whole = on_all_rows.model.paired.sizes[attribute]
         blank = {g: 1 - sizes[g].weight / whole[g].weight for g in self._contrasts.groups}
         dp = Worsening.of_dp(self._dp)
@@ -95,9 +97,8 @@ class Reader:
         widened = sorted(self._widened() | beyond_limit)
         reading, doubt = self._reading(dp, [*ratios.values()], widened=bool(widened))
         outcome = min(self._ratios, key=lambda way: self._ratios[way].before, default=None)
-        grouping = paired.groupings[attribute]
         # The attributes' own swaps, less those of the other cells, would give a small cell's.
-        exposes = len(grouping.columns) > 1 and any(size.rows and not size.people for size in sizes)
+        exposes = len(column.columns) > 1 and any(size.rows and not size.people for size in sizes)
         shown = [] if exposes else list(self._after.rates_high)
         return Candidate(
             name=name,
@@ -107,7 +108,7 @@ class Reader:
             dp_change=self._dp,
             ratio_change=self._ratios[outcome] if outcome else None,
             ratio_outcome=outcome,
-            by_probability=grouping.by_probability,
+            by_probability=isinstance(column, Membership),
             swaps=[self._swaps(g, names[g], sizes[g].rows) for g in shown],
             harmed_groups=[names[group] for group in sorted(harmed)],
             widened_groups=[names[group] for group in widened],

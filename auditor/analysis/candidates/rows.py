@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from auditor.core.factor import members_by_code
+from auditor.core.factor import AttributeColumn, Factor
 from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows, pick
 from auditor.stats.arrays import Floats, Ints
 from auditor.stats.ordering import lexical_order
@@ -21,16 +21,9 @@ from auditor.stats.paired import Resampled
 class Grouping:
     """One attribute's groups, and whom they are compared with."""
 
-    columns: tuple[str, ...]
-    names: Sequence[str]
-    # Each row's group, or UNKNOWN. Or else, rows by groups, its probability of being in each.
-    membership: NDArray[Any]
+    attribute: AttributeColumn
     reference: int | None = None
     protected: Sequence[int] = ()
-
-    @property
-    def by_probability(self) -> bool:
-        return self.membership.ndim == 2
 
 
 class GroupSize(NamedTuple):
@@ -51,13 +44,13 @@ class PairedRows:
     def of(cls, rows: Rows, groupings: Sequence[Grouping], seed: int) -> PairedRows:
         """Rows that only calibrate are left out. Equal rows become one with a count, so that a
         file of counts gives the figures of its expansion."""
-        counts = np.ones(len(rows), dtype=np.intp) if rows.counts is None else rows.counts
+        counts = rows.counts_or_ones()
         weights, squares = _weights_and_squares(rows, counts)
         kept = Rows(rows.scores, rows.labels, persons=rows.persons, candidates=rows.candidates)
         keys = [
             *(key for key in (rows.scores, rows.labels, rows.persons) if key is not None),
             *(rows.candidates[name] for name in sorted(rows.candidates)),
-            *(key for grouping in groupings for key in np.atleast_2d(grouping.membership.T)),
+            *(key for grouping in groupings for key in _keys_of(grouping.attribute)),
         ]
         order = lexical_order([*keys, weights, squares])
         if rows.calibrates is not None:
@@ -82,9 +75,9 @@ class PairedRows:
         whoever is in no group that is shown. Where those are only a few, they are left out."""
         exposed = np.zeros(len(self.rows), dtype=bool)
         for grouping, sizes in zip(self.groupings, self.sizes, strict=True):
-            if grouping.by_probability:
+            if not isinstance(factor := grouping.attribute, Factor):
                 continue
-            hidden = np.array([*(not size.people for size in sizes), True])[grouping.membership]
+            hidden = np.array([*(not size.people for size in sizes), True])[factor.codes]
             if not self.rows.describable(np.flatnonzero(hidden)):
                 exposed |= hidden
         return self.take(np.flatnonzero(~exposed)) if 0 < exposed.mean() < 1 else self
@@ -93,14 +86,13 @@ class PairedRows:
     def sizes(self) -> list[list[GroupSize]]:
         """For each attribute, the size of each group."""
         return [
-            [self._size(*group) for group in members(grouping.membership, len(grouping.names))]
+            [self._size(*group) for group in grouping.attribute.members()]
             for grouping in self.groupings
         ]
 
     def _size(self, rows: Ints, shares: Floats | None) -> GroupSize:
         own = resampled_group(self.resampled, rows, shares)
-        counts, persons = pick(self.rows.counts, rows), pick(self.rows.persons, rows)
-        assert counts is not None
+        counts, persons = self.rows.counts_or_ones()[rows], pick(self.rows.persons, rows)
         count = round(float(counts.sum() if shares is None else (counts * shares).sum()))
         if count < MIN_DESCRIBED_ROWS or not self.rows.describable(rows):
             return GroupSize(count, own.total, 0)
@@ -108,23 +100,16 @@ class PairedRows:
         return GroupSize(count, own.total, own.total**2 / float((by_person**2).sum()))
 
 
-def members(membership: NDArray[Any], groups: int) -> Iterator[tuple[Ints, Floats | None]]:
-    """Each group's rows in order, and how far each belongs to it where that is a probability."""
-    if membership.ndim == 1:
-        rows_of = members_by_code(membership, groups)
-        yield from ((rows_of(group), None) for group in range(groups))
-        return
-    for shares in membership.T:
-        rows = np.flatnonzero(shares > 0)
-        yield rows, shares[rows]
-
-
 def resampled_group(whole: Resampled, rows: Ints, shares: Floats | None) -> Resampled:
     return whole.take(rows) if shares is None else whole.take(rows).scaled(shares)
 
 
+def _keys_of(attribute: AttributeColumn) -> list[NDArray[Any]]:
+    return [attribute.codes] if isinstance(attribute, Factor) else list(attribute.probabilities.T)
+
+
 def _taken(groupings: Sequence[Grouping], rows: Ints) -> list[Grouping]:
-    return [replace(grouping, membership=grouping.membership[rows]) for grouping in groupings]
+    return [replace(grouping, attribute=grouping.attribute.take(rows)) for grouping in groupings]
 
 
 def _weights_and_squares(rows: Rows, counts: Ints) -> tuple[Floats, Floats]:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from auditor.analysis.context import Context
 from auditor.analysis.held_out.charts import held_out_charts
 from auditor.analysis.held_out.covered import CoveredGroups, chance_level, groups_to_cover
@@ -66,8 +64,7 @@ def account_of(
     if isinstance(grouped := trial.split.attribute(columns), Factor):
         held_out_rows, rows_fitted = listed_rows, sum(calibration_rows)
     else:  # each row is listed in every group that it may belong to
-        known = ~np.isnan(grouped.probabilities[:, 0])
-        held_out_rows = trial.split.rows.count_where(known & trial.split.held_out)
+        held_out_rows = trial.split.rows.count_where(grouped.known & trial.split.held_out)
         rows_fitted = max(calibration_rows, default=0)
 
     def share_of(count: str) -> float:

@@ -31,7 +31,6 @@ from auditor.correctors.fitted import FittedCorrection
 from auditor.correctors.fitting import (
     NEEDS_KNOWN_GROUPS,
     NEEDS_SCORES,
-    calibration_columns,
     fit_barycenter,
     fit_blind,
     with_dp_left,
@@ -205,7 +204,7 @@ class _Assessment:
 
     def _fit_barycenter(self, split: Split, attribute: Attribute) -> FittedCorrection:
         columns, settings = tuple(attribute.columns), self._settings
-        plain = calibration_columns(split.rows)
+        plain = split.rows.scores_only()
         groups = rows_by_group(plain, split.attribute(columns), split.calibrates)
         # `audit correct` would calibrate on both halves, and judge a group's size by both.
         rows_in = {name: rows.count() for name, rows in groups.items()}

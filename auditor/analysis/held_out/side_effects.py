@@ -12,7 +12,6 @@ from auditor.analysis.held_out.trials import HeldOut, Trial
 from auditor.core.factor import Factor
 from auditor.core.names import cell_name
 from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows
-from auditor.correctors.fitting import calibration_columns
 from auditor.correctors.groups import rows_by_group
 from auditor.results.audit import Attribute
 from auditor.results.correction import Changes, OtherAttribute
@@ -36,7 +35,7 @@ def other_attribute(
     parts = [(group.rows, group.corrected.values) for group in trial.groups.values()]
     parts.append((unchanged, unchanged.scores))
 
-    plain = calibration_columns(split.rows)
+    plain = split.rows.scores_only()
     groups = rows_by_group(plain, split.attribute(columns), split.held_out)
     covered = groups_to_cover(other)
     before = {
@@ -48,8 +47,8 @@ def other_attribute(
         return None
     by_name = defaultdict(list)
     for rows, values in parts:
-        moved, everybody = Rows(values, weights=rows.weights), np.ones(len(rows), dtype=bool)
-        for name, own in rows_by_group(moved, attribute_of(rows, columns), everybody).items():
+        moved = Rows(values, weights=rows.weights)
+        for name, own in rows_by_group(moved, attribute_of(rows, columns)).items():
             by_name[cell_name(name)].append(Distribution.of(own.scores, own.weights))
     pooled = map_large(Distribution.pooled, [by_name.pop(name) for name in before], len(split.rows))
     after = dict(zip(before, pooled, strict=True))

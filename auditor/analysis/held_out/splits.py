@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from auditor.core.factor import UNKNOWN, AttributeColumn, Factor, intersect, members_by_code
-from auditor.core.rows import Rows, pick
+from auditor.core.rows import Rows
 from auditor.core.settings import Settings
 from auditor.correctors.groups import rows_by_group
 from auditor.stats.arrays import Ints, Mask
@@ -36,8 +36,7 @@ class Split(NamedTuple):
 
 
 def attribute_of(rows: Rows, columns: tuple[str, ...]) -> AttributeColumn:
-    attributes: list[AttributeColumn] = [*rows.attributes, *rows.memberships]
-    for attribute in attributes:
+    for attribute in rows.all_attributes:
         if attribute.columns == columns:
             return attribute
     factors = {factor.columns[0]: factor for factor in rows.attributes}
@@ -51,11 +50,11 @@ def is_counted(rows: Rows, settings: Settings) -> bool:
 
 def wild_rows(rows: Rows) -> Mask:
     """Any fit sets wild scores aside. Held out, one would be the whole of every cost."""
-    plain, everybody = Rows(rows.scores, counts=rows.counts), np.ones(len(rows), dtype=bool)
+    plain = Rows(rows.scores, counts=rows.counts)
     ((low, high),) = tame_ranges([rows.scores], [rows.counts])
     wild = (rows.scores < low) | (rows.scores > high)
     for factor in rows.attributes:
-        groups = rows_by_group(plain, factor, everybody)
+        groups = rows_by_group(plain, factor)
         own_rows = groups.values()
         ranges = tame_ranges([own.scores for own in own_rows], [own.counts for own in own_rows])
         for (name, own), (low, high) in zip(groups.items(), ranges, strict=True):
@@ -90,14 +89,7 @@ def make_splits(
 def with_counts(rows: Rows, chosen: Ints, counts: Ints) -> Rows:
     """The chosen rows, which may repeat, each for only so many of its people."""
     assert rows.counts is not None
-    shares = counts / rows.counts[chosen]
-    weights, squares = (pick(own, chosen) for own in (rows.weights, rows.squared_weights))
-    return replace(
-        rows.take(chosen),
-        counts=counts,
-        weights=None if weights is None else weights * shares,
-        squared_weights=None if squares is None else squares * shares,
-    )
+    return rows.take(chosen).scaled(counts / rows.counts[chosen])
 
 
 def _counts_halved(
@@ -109,7 +101,7 @@ def _counts_halved(
     counts = np.column_stack((calibrating, rows.counts - calibrating)).ravel()
     filled = np.flatnonzero(counts * tame.repeat(2))
     chosen, calibrates = filled // 2, filled % 2 == 0
-    crossed = crossed and replace(crossed, codes=crossed.codes[chosen])
+    crossed = crossed and crossed.take(chosen)
     return Split(
         with_counts(rows, chosen, counts[filled]), calibrates, ~calibrates, number, crossed
     )
