@@ -1,68 +1,46 @@
 """From input and settings to a result: the one path that every interface takes."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from auditor.analysis.audit import Progress, audit_input
-from auditor.core.rows import LoadedInput, Segment
+from auditor.core.errors import InputError
+from auditor.core.rows import Segment
 from auditor.core.settings import Settings
-from auditor.correctors.fitted import FittedCorrection
-from auditor.correctors.using import saved_for_audit
+from auditor.correctors.using import SavedForAudit, saved_for_audit
 from auditor.io.sources import Source
-from auditor.prepare.load import load_input, load_segments
+from auditor.prepare.load import WholeInput, read_input
 from auditor.results.audit import AuditResult
-
-
-class _Plan(NamedTuple):
-    """How to read the rows, which a saved correction has a say in."""
-
-    reading: Settings
-    known_groups: Collection[str] = ()
-    saved: FittedCorrection | None = None
-    using_sha256: str | None = None
 
 
 def run_audit(
     source: Source, settings: Settings, progress: Progress = lambda stage: None
 ) -> AuditResult:
-    plan = _plan(settings)
+    if any(settings.by):
+        raise InputError("--by gives several audits, and this takes one. Choose it with --where.")
+    using = saved_for_audit(settings)
     progress("Reading")
-    return audit_input(_load(source, plan), settings, plan.saved, plan.using_sha256, progress)
+    return audit_input(_read(source, using).load(), settings, using.saved, using.sha256, progress)
 
 
 def segment_audits(
     source: Source, settings: Settings, progress: Progress = lambda stage: None
 ) -> list[tuple[Segment, Callable[[], AuditResult]]]:
     """Read once, and give each segment of --by with the call that audits it."""
-    plan = _plan(settings)
+    using = saved_for_audit(settings)
     progress("Reading")
 
     def audit(segment: Segment) -> AuditResult:
         progress(f"Auditing {', '.join(segment.values.values())}")
-        return audit_input(segment.load(), settings, plan.saved, plan.using_sha256)
+        return audit_input(segment.load(), settings, using.saved, using.sha256)
 
-    return [(segment, partial(audit, segment)) for segment in _load_segments(source, plan)]
-
-
-def _plan(settings: Settings) -> _Plan:
-    if not settings.using:
-        return _Plan(settings)
-    saved, sha256, reading = saved_for_audit(settings.using, settings)
-    return _Plan(reading, saved.known_groups, saved, sha256)
+    return [(segment, partial(audit, segment)) for segment in _read(source, using).segments()]
 
 
-def _load(source: Source, plan: _Plan) -> LoadedInput:
-    if plan.reading.dask is None:
-        return load_input(source, plan.reading, plan.known_groups)
-    from auditor.cluster.load import load_summary
+def _read(source: Source, using: SavedForAudit) -> WholeInput:
+    known_groups = using.saved.known_groups if using.saved else ()
+    if using.reading.dask is None:
+        return read_input(source, using.reading, known_groups)
+    from auditor.cluster.load import summarise_input
 
-    return load_summary(source, plan.reading, plan.reading.dask, plan.known_groups)
-
-
-def _load_segments(source: Source, plan: _Plan) -> list[Segment]:
-    if plan.reading.dask is None:
-        return load_segments(source, plan.reading, plan.known_groups)
-    from auditor.cluster.load import summarise_segments
-
-    return summarise_segments(source, plan.reading, plan.reading.dask, plan.known_groups)
+    return summarise_input(source, using.reading, known_groups)

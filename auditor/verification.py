@@ -16,6 +16,7 @@ from auditor.analysis.storage import load_report, with_todays_defaults
 from auditor.core.errors import InputError
 from auditor.core.names import listing, one_line
 from auditor.core.settings import Settings
+from auditor.io.listing import STDIN
 from auditor.io.sources import Source
 from auditor.pipeline import run_audit, segment_audits
 from auditor.results.audit import SCHEMA_VERSION, AuditResult
@@ -129,7 +130,7 @@ def verify_report(path: Path, inputs: Inputs, progress: Progress) -> Verificatio
         as_then = structs.replace(as_then, standard=None, omit_small_categories=False)
     repeated = run_audit(inputs.source, as_then, progress)
     differences = list(_differences("", *lasting_figures(recorded, repeated)))
-    if inputs.source == "-":
+    if inputs.source == [STDIN]:
         today = f"With its rows read as they were, today's rules give {repeated.verdict}."
     else:
         today = _fresh_verdict(

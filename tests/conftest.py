@@ -5,7 +5,7 @@ from hypothesis import settings
 
 from auditor.core.column_options import SampleOptions
 from auditor.core.options import parse_options
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -34,6 +34,6 @@ def write(tmp_path):
 @pytest.fixture
 def load(write):
     """The sample of a file with this content."""
-    return lambda content, **options: load_input(
+    return lambda content, **options: read_input(
         write(content), parse_options(SampleOptions, options)
-    )
+    ).load()

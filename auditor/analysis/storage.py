@@ -15,7 +15,7 @@ from auditor.results.audit import SCHEMA_VERSION
 _NUMBER_LIST = re.compile(rb"\[\n[-+\d.e,\snul]+\]")
 
 
-def to_json(result: msgspec.Struct) -> bytes:
+def to_json(result: object) -> bytes:
     """Strict, indented JSON with each curve on one line."""
     indented = msgspec.json.format(msgspec.json.encode(result), indent=1)
     return _NUMBER_LIST.sub(lambda numbers: b"".join(numbers[0].split()), indented) + b"\n"

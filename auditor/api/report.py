@@ -8,12 +8,14 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, cast, overload
 
+import pandas as pd
 from msgspec.structs import asdict
 
 from auditor.analysis.storage import load_report, to_json
 from auditor.analysis.study import audit_segments
 from auditor.api.correction import Correction
 from auditor.api.study import Study
+from auditor.api.tables import frames
 from auditor.core.errors import InputError
 from auditor.core.files import replacing
 from auditor.core.keywords import keyword_errors
@@ -22,10 +24,12 @@ from auditor.core.options import parse_options
 from auditor.core.settings import Settings
 from auditor.io.sources import PathName, Source
 from auditor.pipeline import run_audit, segment_audits
+from auditor.report.html import render_html
+from auditor.report.pdf import render_pdf
+from auditor.report.terminal import summary
 from auditor.results.audit import Attribute, AuditResult
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.figure import Figure
 
 Fields = ParamSpec("Fields")
@@ -41,13 +45,9 @@ class Report(AuditResult, frozen=True, kw_only=True):
 
     def to_html(self, path: PathName | None = None) -> str:
         """The report as one self-contained page, also written to `path` if one is given."""
-        from auditor.report.html import render_html
-
         return kept(render_html(self).encode(), path).decode()
 
     def to_pdf(self, path: PathName | None = None) -> bytes:
-        from auditor.report.pdf import render_pdf
-
         return kept(render_pdf(self), path)
 
     def to_json(self, path: PathName | None = None) -> str:
@@ -63,8 +63,6 @@ class Report(AuditResult, frozen=True, kw_only=True):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The figures as DataFrames, by name. The column `attribute` says whose they are."""
-        from auditor.api.tables import frames
-
         return frames(self)
 
     def figures(self, *columns: str) -> dict[str, Figure]:
@@ -74,8 +72,6 @@ class Report(AuditResult, frozen=True, kw_only=True):
         return attribute_figures(self, self.attribute(*columns) if columns else self.attributes[0])
 
     def __repr__(self) -> str:
-        from auditor.report.terminal import summary
-
         return summary(self)
 
     def _repr_html_(self) -> str:

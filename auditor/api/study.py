@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
+
+import pandas as pd
 
 from auditor.core.names import listing, name_key
 from auditor.io.sources import PathName
 from auditor.report import study_wording
+from auditor.report.study import INDEX, study_files
 from auditor.report.text import crossed, printable
+from auditor.report.write import write_files
 from auditor.results.audit import AuditResult
 from auditor.results.study import SegmentOutline, StudyResult
 from auditor.results.verdict import Verdict
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Key = str | tuple[str, ...]
 Result = TypeVar("Result", bound=AuditResult)
@@ -61,8 +62,6 @@ class Study(Mapping[Key, Result]):
 
     def table(self) -> pd.DataFrame:
         """A row for each segment, with the attribute that sets its verdict."""
-        import pandas as pd
-
         rows = []
         for segment in self.segments:
             row: dict[str, object] = {"verdict": segment.status, "rows": segment.rows}
@@ -77,9 +76,9 @@ class Study(Mapping[Key, Result]):
 
     def save(self, folder: PathName) -> Path:
         """Write the folder that `audit report --by` would, and return the path of its index."""
-        from auditor.report.study import write_study
-
-        return write_study(self._study, Path(folder).expanduser())
+        out = Path(folder).expanduser()
+        write_files(study_files(self._study), out)
+        return out / INDEX
 
     def __repr__(self) -> str:
         return "\n".join(map(printable, study_wording.study_summary(self._study)))

@@ -21,10 +21,11 @@ from auditor.core.output_folder import publish, refuse_to_replace
 from auditor.core.settings import Settings
 from auditor.io.sources import sha256_of
 from auditor.pipeline import run_audit, segment_audits
+from auditor.report.formats import Rendered, report_files
 from auditor.report.pdf import load_weasyprint
 from auditor.report.study import study_files
 from auditor.report.trend import Filing
-from auditor.report.write import named_files, report_files
+from auditor.report.write import named_files
 from auditor.results.audit import AuditResult
 from auditor.version import VERSION
 
@@ -59,9 +60,8 @@ class Job:
                 raise AuditError(
                     'The PDF needs the Pango library. Install it, or set format = "html".'
                 )
-            contents, pdf_error = (
-                self._segments(versions) if self._is_study else self._whole(versions)
-            )
+            render = self._segments if any(settings.by) else self._whole
+            contents, pdf_error = render(versions)
         if pdf_error:
             raise pdf_error
         inputs = named_files(self.audit.inputs, settings)
@@ -69,15 +69,11 @@ class Job:
         publish(self.draft, contents)
         return True
 
-    @property
-    def _is_study(self) -> bool:
-        return any(self.audit.settings.by)
-
-    def _whole(self, versions: dict[str, str]) -> tuple[dict[str, bytes], AuditError | None]:
+    def _whole(self, versions: dict[str, str]) -> Rendered:
         result = _stamped(run_audit(self.audit.inputs, self.audit.settings), versions)
         return report_files(result, self._filing(result, WHOLE, segments=1))
 
-    def _segments(self, versions: dict[str, str]) -> tuple[dict[str, bytes], AuditError | None]:
+    def _segments(self, versions: dict[str, str]) -> Rendered:
         study = audit_segments(segment_audits(self.audit.inputs, self.audit.settings))
         results = {folder: _stamped(each, versions) for folder, each in study.results.items()}
         return study_files(

@@ -14,9 +14,8 @@ from auditor.core.errors import InputError
 from auditor.core.files import replacing
 from auditor.core.names import listing
 from auditor.core.record import InputRecord
-from auditor.core.rows import LoadedInput
 from auditor.core.source_options import is_url, without_password, without_secrets
-from auditor.prepare.load import load_input, load_segments
+from auditor.prepare.load import read_input
 from auditor.report.environment import render_page
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -28,7 +27,9 @@ def write_starter(file: str | None, options: SampleOptions, target: Path) -> Inp
         raise InputError(f"{target} already exists. Choose another name with --out.")
     if file and (file == "-" or not file.isprintable()):
         raise InputError("A batch reads its input again on each run, so give a file's plain name.")
-    rows, record = _sample([file] if file else [], options)
+    whole = read_input([file] if file else [], options)
+    sample = max(whole.segments(), key=lambda each: each.rows_read) if any(options.by) else whole
+    rows, record = sample.load()
     found = {role: getattr(record, role) for role in ("prediction", "label", "weight", "id")}
     # Bands that were found are written out, so that every period has the same groups.
     if not options.group_from:
@@ -54,12 +55,6 @@ def write_starter(file: str | None, options: SampleOptions, target: Path) -> Inp
     with replacing(target) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
     return record
-
-
-def _sample(files: list[str], options: SampleOptions) -> LoadedInput:
-    if any(options.by):
-        return max(load_segments(files, options), key=lambda segment: segment.rows_read).load()
-    return load_input(files, options)
 
 
 def _pattern(file: str, target: Path) -> str:

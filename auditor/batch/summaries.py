@@ -3,8 +3,7 @@
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-import msgspec
-
+from auditor.analysis.storage import to_json
 from auditor.batch import wording
 from auditor.batch.standing import Standing, Summary
 from auditor.report.markdown import escaped, table_row
@@ -17,9 +16,8 @@ _MOST_ROWS = 20
 
 
 def summaries(summary: Summary) -> dict[str, bytes]:
-    as_json = msgspec.json.format(msgspec.json.encode(summary), indent=1)
-    contents = (markdown(summary).encode(), junit(summary), as_json)
-    return {name: content + b"\n" for name, content in zip(SUMMARY_FILES, contents, strict=True)}
+    contents = (markdown(summary).encode() + b"\n", junit(summary) + b"\n", to_json(summary))
+    return dict(zip(SUMMARY_FILES, contents, strict=True))
 
 
 def markdown(summary: Summary) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from auditor.cli.console import say
+from auditor.cli.console import say, show
 
 # Each job holds a file in memory, so more than a few are the user's to ask for.
 _MOST_JOBS = 4
@@ -41,13 +41,12 @@ def batch(
     # Only now, so that a mistake in the file is reported at once.
     from auditor.batch import wording
     from auditor.batch.runner import run_batch
-    from auditor.report.text import printable
 
     jobs = jobs or min(os.cpu_count() or 1, _MOST_JOBS)
     summary = run_batch(planned, jobs=jobs, force=force, timeout=timeout, log=say)
     # Only the latest date's summary tells an audit's segments apart.
     audits = summary.audits if summary.date == planned.date else summary.run.audits
-    typer.echo(f"{planned.date}, {wording.tally(each.status for each in audits)}")
-    typer.echo(printable(wording.backfill(summary) or wording.movement(summary)))
-    typer.echo(f"Wrote {printable(str(planned.out / 'index.html'))}")
+    show(f"{planned.date}, {wording.tally(each.status for each in audits)}")
+    show(wording.backfill(summary) or wording.movement(summary))
+    show(f"Wrote {planned.out / 'index.html'}")
     raise typer.Exit(summary.run.exit_code)

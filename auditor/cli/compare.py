@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from auditor.cli.console import progress, say
+from auditor.cli.console import progress, say, show
 from auditor.cli.flags import with_flags
 from auditor.cli.report import Config, Files, default_folder, given_settings
 from auditor.core.compare_options import CompareOptions, comparison_settings
@@ -38,18 +38,16 @@ def compare(
     from auditor.analysis.candidates.comparison import comparison_of
     from auditor.pipeline import run_audit
     from auditor.report.comparison import comparison_files, summary
-    from auditor.report.text import printable
-    from auditor.report.write import named_files, write_documents
+    from auditor.report.write import named_files, write_files
 
     settings = comparison_settings(given_settings(config, given))
     files = files or []
     with progress() as stage:
-        result = comparison_of(run_audit("-" if files == ["-"] else files, settings, stage))
+        result = comparison_of(run_audit(files, settings, stage))
         typer.echo(summary(result))
         stage("Writing the comparison")
         folder, inputs = out or default_folder(files, "comparison"), named_files(files, settings)
-        paths = write_documents(*comparison_files(result), folder, inputs=inputs, say=say)
-    for path in paths:
-        typer.echo(f"Wrote {printable(str(path))}")
+        paths = write_files(comparison_files(result), folder, inputs, say)
+    show(*(f"Wrote {path}" for path in paths))
     if gate:
         raise typer.Exit(_EXIT_CODES[result.verdict])

@@ -7,12 +7,17 @@ from threading import Event, Thread
 
 import typer
 
+from auditor.report.text import printable
+
 _QUIET_SECONDS = 2.0
 
 
-def say(message: str) -> None:
-    from auditor.report.text import printable
+def show(*lines: str) -> None:
+    for line in lines:
+        typer.echo(printable(line))
 
+
+def say(message: str) -> None:
     typer.echo("\n".join(map(printable, message.split("\n"))), err=True)
 
 
@@ -22,7 +27,7 @@ def progress() -> Iterator[Callable[[str], None]]:
     started, done = time.monotonic(), Event()
     stages: list[str] = []
 
-    def show() -> None:
+    def announce() -> None:
         shown, wait = 0, _QUIET_SECONDS
         while not done.wait(wait):
             if shown < len(stages):
@@ -30,7 +35,7 @@ def progress() -> Iterator[Callable[[str], None]]:
                 say(f"{stages[shown - 1]}... ({time.monotonic() - started:.0f} s)")
             wait = 0.25
 
-    Thread(target=show, daemon=True).start()
+    Thread(target=announce, daemon=True).start()
     try:
         yield stages.append
     finally:

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import typer
-
-from auditor.cli.console import progress, say
+from auditor.cli.console import progress, say, show
 from auditor.cli.flags import with_flags
 from auditor.cli.report import Files
 from auditor.correctors.options import CorrectOptions
@@ -14,7 +12,6 @@ from auditor.correctors.options import CorrectOptions
 def correct(files: Files = None, **given: Any) -> None:
     """Write the rows again, with scores that close the gap between the groups."""
     from auditor.correctors.run import run_correction
-    from auditor.report.text import printable
 
     run = run_correction
     if given.get("dask") is not None:
@@ -22,8 +19,6 @@ def correct(files: Files = None, **given: Any) -> None:
 
         run = run_correction_on_cluster
     with progress() as stage:
-        lines, caution = run("-" if files == ["-"] else files or [], given, stage)
-    lines += [f"Wrote {given[name]}" for name in ("out", "save") if given.get(name)]
-    for line in lines:
-        typer.echo(printable(line))
+        lines, caution = run(files or [], given, stage)
+    show(*lines, *(f"Wrote {given[name]}" for name in ("out", "save") if given.get(name)))
     say(caution)

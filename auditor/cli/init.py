@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from auditor.cli.console import show
 from auditor.cli.flags import supplied, with_flags
 from auditor.core.column_options import SampleOptions
 from auditor.core.options import parse_options
@@ -24,10 +25,8 @@ def init(
 ) -> None:
     """Write a commented audits.toml for `audit batch`, from the columns of a file."""
     from auditor.batch.starter import write_starter
-    from auditor.report.text import printable
     from auditor.report.wording.rows import roles
 
     record = write_starter(file, parse_options(SampleOptions, supplied(given)), out)
     next_step = f"Wrote {out}. Check it, then run: audit batch {shlex.quote(str(out))}"
-    for line in (f"Columns: {roles(record)}", *record.notes, next_step):
-        typer.echo(printable(line))
+    show(f"Columns: {roles(record)}", *record.notes, next_step)

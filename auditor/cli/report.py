@@ -1,13 +1,12 @@
 """audit report"""
 
-from collections.abc import Callable, Iterable
 from pathlib import Path
 from threading import Thread
 from typing import Annotated, Any
 
 import typer
 
-from auditor.cli.console import progress, say
+from auditor.cli.console import progress, say, show
 from auditor.cli.flags import supplied, with_flags
 from auditor.core.errors import VERDICT_EXIT_CODES
 from auditor.core.options import parse_options
@@ -47,59 +46,31 @@ def report(
 
 
 def audit_into(out: Path, files: list[str], settings: Settings, gate: bool = False) -> None:
-    # The reader is imported first, so that the renderers' imports overlap its work.
-    import auditor.pipeline  # noqa: F401
-    from auditor.report.formats import preload
-
-    Thread(target=preload, args=[settings.format], daemon=True).start()
-    run = _audit_segments if any(settings.by) else _audit_whole
-    with progress() as stage:
-        exit_code = run(files, settings, out, gate, stage)
-    if exit_code:
-        raise typer.Exit(exit_code)
-
-
-def _audit_whole(
-    files: list[str], settings: Settings, out: Path, gate: bool, stage: Callable[[str], None]
-) -> int:
-    from auditor.pipeline import run_audit
-    from auditor.report.terminal import summary
-    from auditor.report.write import named_files, write_report
-
-    result = run_audit("-" if files == ["-"] else files, settings, stage)
-    stage("Writing the report")
-    try:
-        paths = write_report(result, out, inputs=named_files(files, settings), say=say)
-    finally:
-        typer.echo(summary(result))
-    _show(f"Wrote {path}" for path in paths)
-    return VERDICT_EXIT_CODES[result.verdict] if gate else 0
-
-
-def _audit_segments(
-    files: list[str], settings: Settings, out: Path, gate: bool, stage: Callable[[str], None]
-) -> int:
     from auditor.analysis.study import audit_segments
-    from auditor.pipeline import segment_audits
-    from auditor.report.study import write_study
-    from auditor.report.study_wording import study_summary
-    from auditor.report.write import named_files
+    from auditor.pipeline import run_audit, segment_audits
+    from auditor.report import formats, study, study_wording, terminal, write
 
-    study = audit_segments(segment_audits("-" if files == ["-"] else files, settings, stage))
-    stage("Writing the reports")
-    try:
-        index = write_study(study, out, inputs=named_files(files, settings), say=say)
-    finally:
-        _show(study_summary(study))
-    _show([f"Wrote {index}, and a folder for each segment that was audited"])
-    return study.exit_code(gate)
-
-
-def _show(lines: Iterable[str]) -> None:
-    from auditor.report.text import printable
-
-    for line in lines:
-        typer.echo(printable(line))
+    # The slow imports of the renderers overlap the reading.
+    Thread(target=formats.preload, args=[settings.format], daemon=True).start()
+    inputs = write.named_files(files, settings)
+    with progress() as stage:
+        if any(settings.by):
+            segments = audit_segments(segment_audits(files, settings, stage))
+            stage("Writing the reports")
+            try:
+                write.write_files(study.study_files(segments), out, inputs, say)
+            finally:  # after the files, so that a closed pipe cannot cost them
+                show(*study_wording.study_summary(segments))
+            show(f"Wrote {out / study.INDEX}, and a folder for each segment that was audited")
+            raise typer.Exit(segments.exit_code(gate))
+        result = run_audit(files, settings, stage)
+        stage("Writing the report")
+        try:
+            paths = write.write_files(formats.report_files(result), out, inputs, say)
+        finally:
+            typer.echo(terminal.summary(result))
+    show(*(f"Wrote {path}" for path in paths))
+    raise typer.Exit(VERDICT_EXIT_CODES[result.verdict] if gate else 0)
 
 
 def given_settings(config: Path | None, flags: dict[str, Any]) -> dict[str, object]:

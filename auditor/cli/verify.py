@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from auditor.cli.console import progress
+from auditor.cli.console import progress, show
 from auditor.core.errors import DIFFERENCE_EXIT_CODE
 
 
@@ -28,13 +28,11 @@ def verify(
     database: Annotated[str | None, typer.Option(metavar="URL", help="For --sql.")] = None,
 ) -> None:
     """Repeat an audit with its recorded settings, and say whether every figure matches."""
-    from auditor.report.text import printable
     from auditor.verification import Inputs, verify_report
 
-    inputs = Inputs("-" if files == ["-"] else files or [], using, tuple(join or ()), sql, database)
+    inputs = Inputs(files or [], using, tuple(join or ()), sql, database)
     with progress() as stage:
         verification = verify_report(report, inputs, stage)
-    for line in verification.lines():
-        typer.echo(printable(line))
+    show(*verification.lines())
     if not verification.matches:
         raise typer.Exit(DIFFERENCE_EXIT_CODE)

@@ -1,8 +1,7 @@
 """From a source to a sample of representative rows, which the analysis takes like any other."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from msgspec import structs
@@ -13,47 +12,56 @@ from auditor.cluster.parts import check_files, check_roles, check_source
 from auditor.cluster.persons import count_persons_of
 from auditor.cluster.summary import dp_error, summarise
 from auditor.core.roles import Content
-from auditor.core.rows import LoadedInput, Rows, Segment
+from auditor.core.rows import LoadedInput, Rows
 from auditor.core.settings import Settings
 from auditor.io.sources import Source
 from auditor.prepare.guesses import PersonCounts
-from auditor.prepare.load import Provenance, check_undivided, loaded_input, people_note, segments_of
+from auditor.prepare.load import WholeInput, people_note
 from auditor.prepare.opening import open_input
 from auditor.prepare.reading import InputRows, with_persons
 
 
 @dataclass(frozen=True)
-class _Summarised:
-    read: InputRows
-    name: str
-    provenance: Provenance
+class SummarisedInput(WholeInput):
     error: float | None  # None if every usable row was kept
     persons: PersonCounts | None  # only if somebody has several rows
 
+    def load(self) -> LoadedInput:
+        rows, record = super().load()
+        roles = self.read.roles
+        if self.error is None:
+            if roles.holding(Content.COUNT):
+                return LoadedInput(rows, record)
+            weights = rows.weights if record.weight else None
+            rows = replace(rows, weights=weights, counts=None, squared_weights=None)
+            notes = [] if rows.persons is None else [people_note(roles, len(rows), rows.persons)]
+            return LoadedInput(rows, structs.replace(record, notes=[*record.notes, *notes]))
+        notes = [
+            f"The {record.rows_used:,} rows were summarised as {len(rows):,} representative rows. "
+            "Counts of rows read, left out and in each group are exact, and DP distances between "
+            f"the original scores are within {_rounded_up(self.error)} of exact. Means, quantiles, "
+            "rates at the median, accuracy, the labels' own distance and all figures after the "
+            "correction are estimates from the representative rows."
+        ]
+        if self.persons:
+            rows = _by_person(rows)
+            notes.append(
+                f"The input's {self.persons.rows:,} rows with a value of {record.id!r} belong to "
+                f"{self.persons.people:,} people. Intervals allow for that through the "
+                "representative rows, and are wider than they would be in memory."
+            )
+        return LoadedInput(
+            rows, structs.replace(record, summary_error=self.error, notes=[*record.notes, *notes])
+        )
 
-def load_summary(
-    source: Source, settings: Settings, address: str, known_groups: Collection[str] = ()
-) -> LoadedInput:
-    check_undivided(settings)
-    summary = _summarised(source, settings, address, known_groups)
-    return _finished(summary, partial(loaded_input, summary.read, summary.name, summary.provenance))
 
-
-def summarise_segments(
-    source: Source, settings: Settings, address: str, known_groups: Collection[str] = ()
-) -> list[Segment]:
-    summary = _summarised(source, settings, address, known_groups)
-    segments = segments_of(summary.read, summary.name, summary.provenance)
-    return [each._replace(load=partial(_finished, summary, each.load)) for each in segments]
-
-
-def _summarised(
-    source: Source, settings: Settings, address: str, known_groups: Collection[str]
-) -> _Summarised:
+def summarise_input(
+    source: Source, settings: Settings, known_groups: Collection[str] = ()
+) -> SummarisedInput:
     check_source(source)
     check_roles(settings)
     opened = open_input(source, settings, known_groups=known_groups, check=check_files)
-    with connected(address) as cluster:
+    with connected(settings.dask or "") as cluster:
         census = take_census(cluster, opened)
         persons = count_persons_of(cluster, census) if census.roles.column("id") else None
         opened.source.start_hashing()
@@ -64,41 +72,12 @@ def _summarised(
     read = with_persons(InputRows(rows, census.roles, census.notes), persons, strangers)
     repeats = persons is not None and persons.rows > persons.people and read.rows.keys is not None
     is_thinned = any(cell.is_thinned for cell in cells.values())
-    return _Summarised(
+    return SummarisedInput(
         read=read,
         name=opened.source.name,
         provenance=opened.source.provenance(),
         error=dp_error(cells) if is_thinned else None,
         persons=persons if repeats else None,
-    )
-
-
-def _finished(summary: _Summarised, load: Callable[[], LoadedInput]) -> LoadedInput:
-    rows, record = load()
-    roles = summary.read.roles
-    if summary.error is None:
-        if roles.holding(Content.COUNT):
-            return LoadedInput(rows, record)
-        weights = rows.weights if record.weight else None
-        rows = replace(rows, weights=weights, counts=None, squared_weights=None)
-        notes = [] if rows.persons is None else [people_note(roles, len(rows), rows.persons)]
-        return LoadedInput(rows, structs.replace(record, notes=[*record.notes, *notes]))
-    notes = [
-        f"The {record.rows_used:,} rows were summarised as {len(rows):,} representative rows. "
-        "Counts of rows read, left out and in each group are exact, and DP distances between the "
-        f"original scores are within {_rounded_up(summary.error)} of exact. Means, quantiles, "
-        "rates at the median, accuracy, the labels' own distance and all figures after the "
-        "correction are estimates from the representative rows."
-    ]
-    if summary.persons:
-        rows = _by_person(rows)
-        notes.append(
-            f"The input's {summary.persons.rows:,} rows with a value of {record.id!r} belong to "
-            f"{summary.persons.people:,} people. Intervals allow for that through the "
-            "representative rows, and are wider than they would be in memory."
-        )
-    return LoadedInput(
-        rows, structs.replace(record, summary_error=summary.error, notes=[*record.notes, *notes])
     )
 
 

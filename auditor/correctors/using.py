@@ -20,13 +20,15 @@ from auditor.io.header import matching
 
 
 class SavedForAudit(NamedTuple):
-    correction: FittedCorrection
-    sha256: str
-    reading: Settings  # with the correction's columns, to load the rows by
+    reading: Settings  # with any saved correction's columns, to read the rows by
+    saved: FittedCorrection | None = None
+    sha256: str | None = None
 
 
-def saved_for_audit(path: str, settings: Settings) -> SavedForAudit:
-    stored = read_correction(Path(path).expanduser())
+def saved_for_audit(settings: Settings) -> SavedForAudit:
+    if not settings.using:
+        return SavedForAudit(settings)
+    stored = read_correction(Path(settings.using).expanduser())
     saved = decode_correction(stored)
     group_from = settings.group_from or (() if settings.groups else saved.group_from)
     given = parsed(settings.groups) or _columns_of_groups(saved, group_from)
@@ -44,7 +46,7 @@ def saved_for_audit(path: str, settings: Settings) -> SavedForAudit:
         missing=settings.missing or saved.missing,
         id=saved.columns.id if settings.id is None else settings.id,
     )
-    return SavedForAudit(saved, hashlib.sha256(stored.content).hexdigest(), reading)
+    return SavedForAudit(reading, saved, hashlib.sha256(stored.content).hexdigest())
 
 
 def resolve_options(given: Mapping[str, object]) -> tuple[CorrectOptions, FittedCorrection | None]:

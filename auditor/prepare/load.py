@@ -1,7 +1,7 @@
 """From a source to the rows of an audit, with every row accounted for."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,13 +9,7 @@ import numpy as np
 
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import InputError
-from auditor.core.factor import (
-    MAX_GROUPS,
-    UNKNOWN,
-    Factor,
-    intersect,
-    members_by_code,
-)
+from auditor.core.factor import MAX_GROUPS, UNKNOWN, Factor, intersect
 from auditor.core.record import InputRecord
 from auditor.core.rows import LoadedInput, Rows, Segment
 from auditor.io.sources import Source
@@ -29,60 +23,58 @@ from auditor.stats.draws import repeated_persons
 BLANK_SEGMENT = "(blank)"
 _IN_THE_RECORD = ("prediction", "label", "groups", "weight", "id", "split")
 
-Provenance = Mapping[str, Any]  # the record's fields that say where the rows came from
+
+@dataclass(frozen=True)
+class WholeInput:
+    """Every row that was read, with those that cannot be audited."""
+
+    read: InputRows
+    name: str  # what messages call it
+    provenance: Mapping[str, Any]  # the record's fields that say where the rows came from
+
+    def load(self) -> LoadedInput:
+        """The usable rows, and the record of all of them."""
+        return _loaded(self.read, self.name, self.provenance)
+
+    def segments(self) -> list[Segment]:
+        """One for each combination of the --by columns' values."""
+        rows = replace(self.read.rows, segments=())
+        if not self.read.rows.segments:
+            raise InputError("--by needs a column.")
+        crossed = intersect([_with_blank_group(each) for each in self.read.rows.segments])
+
+        def load(chosen: Ints, values: dict[str, str]) -> LoadedInput:
+            read = self.read._replace(rows=_renumbered(rows.take(chosen)))
+            return replace(
+                self, read=read, provenance={**self.provenance, "segment": values}
+            ).load()
+
+        segments = []
+        for parts, (chosen, _) in zip(crossed.groups, crossed.members(), strict=True):
+            values = dict(zip(crossed.columns, parts, strict=True))
+            if len(chosen) and (rows.excluded is None or not rows.excluded[chosen].all()):
+                segments.append(Segment(values, rows.count(chosen), partial(load, chosen, values)))
+        if not segments:
+            raise InputError(f"No row of {self.name} meets --where.")
+        if len(segments) > MAX_GROUPS:
+            raise InputError(
+                f"--by gives {len(segments):,} segments, and the limit is {MAX_GROUPS:,}."
+            )
+        return segments
 
 
-def load_input(
+def read_input(
     source: Source, options: SampleOptions, known_groups: Collection[str] = ()
-) -> LoadedInput:
+) -> WholeInput:
     """Read, clean and validate. `known_groups` are the names in a saved correction."""
-    check_undivided(options)
-    return loaded_input(*_read(source, options, known_groups))
-
-
-def load_segments(
-    source: Source, options: SampleOptions, known_groups: Collection[str] = ()
-) -> list[Segment]:
-    """One for each combination of the --by columns' values, from one read."""
-    return segments_of(*_read(source, options, known_groups))
-
-
-def check_undivided(options: SampleOptions) -> None:
-    if any(options.by):
-        raise InputError("--by gives several audits, and this takes one. Choose it with --where.")
-
-
-def _read(
-    source: Source, options: SampleOptions, known_groups: Collection[str]
-) -> tuple[InputRows, str, Provenance]:
     opened = open_input(source, options, known_groups=known_groups)
     opened.source.start_hashing()
-    return read_rows(opened), opened.source.name, opened.source.provenance()
+    return WholeInput(read_rows(opened), opened.source.name, opened.source.provenance())
 
 
-def segments_of(read: InputRows, name: str, provenance: Provenance) -> list[Segment]:
-    rows = replace(read.rows, segments=())
-    if not read.rows.segments:
-        raise InputError("--by needs a column.")
-    crossed = intersect([_with_blank_group(each) for each in read.rows.segments])
-    members = members_by_code(crossed.codes, len(crossed.groups))
-
-    def load(code: int, values: dict[str, str]) -> LoadedInput:
-        own = rows.take(members(code))
-        own = replace(own, persons=None if own.persons is None else repeated_persons(own.keys))
-        return loaded_input(read._replace(rows=own), name, {**provenance, "segment": values})
-
-    segments = []
-    for code, parts in enumerate(crossed.groups):
-        chosen, values = members(code), dict(zip(crossed.columns, parts, strict=True))
-        is_excluded = rows.excluded is not None and rows.excluded[chosen].all()
-        if len(chosen) and not is_excluded:
-            segments.append(Segment(values, rows.count(chosen), partial(load, code, values)))
-    if not segments:
-        raise InputError(f"No row of {name} meets --where.")
-    if len(segments) > MAX_GROUPS:
-        raise InputError(f"--by gives {len(segments):,} segments, and the limit is {MAX_GROUPS:,}.")
-    return segments
+def _renumbered(rows: Rows) -> Rows:
+    """After some were dropped, which may leave nobody with several."""
+    return rows if rows.persons is None else replace(rows, persons=repeated_persons(rows.keys))
 
 
 def _with_blank_group(factor: Factor) -> Factor:
@@ -93,8 +85,7 @@ def _with_blank_group(factor: Factor) -> Factor:
     return replace(factor, codes=codes)
 
 
-def loaded_input(read: InputRows, name: str, provenance: Provenance) -> LoadedInput:
-    """The usable rows, and the record of all of them. `name` is what messages call the input."""
+def _loaded(read: InputRows, name: str, provenance: Mapping[str, Any]) -> LoadedInput:
     every, roles, notes = read.rows, read.roles, list(read.notes)
     rows = _usable(every, roles, name)
     attributes = _comparable(rows, every, roles, notes)
@@ -159,8 +150,7 @@ def _usable(every: Rows, roles: ChosenRoles, name: str) -> Rows:
         raise InputError(f"No row of {name} has a value of {roles.prediction!r}{positive}.")
     rows = replace(every, excluded=None)
     if not usable.all():
-        rows = rows.where(usable)
-        rows = replace(rows, persons=None if rows.persons is None else repeated_persons(rows.keys))
+        rows = _renumbered(rows.where(usable))
     return rows.without_empty_groups()
 
 

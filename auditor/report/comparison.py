@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import Literal
 
 from auditor.analysis.storage import to_json
-from auditor.core.errors import AuditError
 from auditor.core.rows import MIN_DESCRIBED_ROWS
 from auditor.report import numbers
-from auditor.report.markdown import escaped, table_row
+from auditor.report.environment import render_page
+from auditor.report.formats import Rendered, Renderers, rendered
+from auditor.report.markdown import escaped, markdown_table
+from auditor.report.pdf import pdf_of
 from auditor.report.sections.alternatives import tables
 from auditor.report.sections.alternatives.wording import METHOD, Alternatives
 from auditor.report.table import Table
@@ -135,21 +137,15 @@ def markdown(result: ComparisonResult) -> str:
 
 
 def _markdown_table(table: Table) -> str:
-    table = table.without_empty_columns()
-    shown = table.rows[:_LINES_IN_COMMENT]
-    lines = [table_row(table.head), "|---" * len(table.head) + "|"]
-    lines += [table_row([row.name, *row.cells]) for row in shown]
-    if len(shown) < len(table.rows):
-        lines += [
-            "",
-            f"The first {len(shown)} of {len(table.rows):,} lines; the JSON has them all.",
-        ]
-    return "\n".join(lines)
+    shown = table.without_empty_columns()
+    written = markdown_table(shown.head, shown.rows[:_LINES_IN_COMMENT])
+    if len(shown.rows) <= _LINES_IN_COMMENT:
+        return written
+    lines = f"{_LINES_IN_COMMENT} of {len(shown.rows):,} lines"
+    return f"{written}\n\nThe first {lines}; the JSON has them all."
 
 
 def page(result: ComparisonResult, medium: Literal["screen", "pdf"] = "screen") -> str:
-    from auditor.report.environment import render_page
-
     settings = result.settings
     return render_page(
         "comparison.html",
@@ -164,26 +160,9 @@ def page(result: ComparisonResult, medium: Literal["screen", "pdf"] = "screen") 
 
 
 def pdf(result: ComparisonResult) -> bytes:
-    from auditor.report.pdf import pdf_of
-
     return pdf_of(page(result, "pdf"), result.created, "comparison.json", to_json(result))
 
 
-def comparison_files(result: ComparisonResult) -> tuple[dict[str, bytes], AuditError | None]:
-    """By name, with the JSON last; and why there is no PDF, if one was asked for."""
-    formats = result.settings.format
-    contents, pdf_error = {}, None
-    if "html" in formats:
-        contents["comparison.html"] = page(result).encode()
-    if "pdf" in formats:
-        from auditor.report.pdf import PdfUnavailable
-
-        try:
-            contents["comparison.pdf"] = pdf(result)
-        except PdfUnavailable as error:
-            pdf_error = error
-    if "md" in formats:
-        contents["comparison.md"] = markdown(result).encode()
-    if "json" in formats:
-        contents["comparison.json"] = to_json(result)
-    return contents, pdf_error
+def comparison_files(result: ComparisonResult) -> Rendered:
+    renderers: Renderers = {"html": page, "pdf": pdf, "md": markdown, "json": to_json}
+    return rendered(result, "comparison", renderers)

@@ -11,7 +11,7 @@ from auditor.report.slider import Slider, slider
 from auditor.report.subject import Subject, foremost, has_earlier_rules, subjects
 from auditor.report.table import LONGEST_IN_SECTION, Table
 from auditor.report.text import crossed
-from auditor.report.trend import Filing
+from auditor.report.trend import ON_ITS_OWN, Filing
 from auditor.report.wording import verdict
 from auditor.results.audit import AuditResult
 
@@ -36,9 +36,9 @@ class AttributeSection:
 
 
 class Document:
-    def __init__(self, result: AuditResult, filing: Filing | None = None) -> None:
+    def __init__(self, result: AuditResult, filing: Filing = ON_ITS_OWN) -> None:
         self.result = result
-        self.filing = filing or Filing()
+        self.filing = filing
         self.title = result.settings.title or "Demographic parity audit"
         self.date = result.settings.audit_date or result.created[:10]
         self.foremost = foremost(result)

@@ -1,17 +1,29 @@
 """A result in each of the formats that its settings ask for."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 from auditor.analysis.storage import to_json
-from auditor.core.errors import AuditError
-from auditor.core.settings import Format
-from auditor.report import flat_table, markdown
-from auditor.report.trend import Filing
+from auditor.report.document import Document
+from auditor.report.flat_table import render_csv
+from auditor.report.html import markup
+from auditor.report.markdown import render_markdown
+from auditor.report.pdf import PdfUnavailable, load_weasyprint, typeset
+from auditor.report.trend import ON_ITS_OWN, Filing
 from auditor.results.audit import AuditResult
+from auditor.results.candidates import ComparisonResult
+
+Renderers = Mapping[str, Callable[[Any], str | bytes]]  # by format
 
 # Two threads that import one package at once can each see the other's half-made modules.
 _IMPORTING = threading.Lock()
+
+
+class Rendered(NamedTuple):
+    files: dict[str, bytes]  # by name, with the JSON last, since it marks the set as complete
+    pdf_error: PdfUnavailable | None  # why there is no PDF, if one was asked for
 
 
 def preload(formats: Collection[str]) -> None:
@@ -19,35 +31,29 @@ def preload(formats: Collection[str]) -> None:
     with _IMPORTING:
         if "html" in formats or "pdf" in formats:
             import matplotlib.backends.backend_svg  # noqa: F401
-
-            from auditor.report import pdf
-
-            if "pdf" in formats:
-                pdf.load_weasyprint()
-
-
-def render(result: AuditResult, filing: Filing) -> tuple[dict[Format, bytes], AuditError | None]:
-    """Each format's bytes, with the JSON last, and why there is no PDF if one was asked for."""
-    formats = result.settings.format
-    contents: dict[Format, bytes] = {}
-    pdf_error = None
-    if "html" in formats or "pdf" in formats:
-        preload(formats)
-        from auditor.report import html, pdf
-        from auditor.report.document import Document
-
-        document = Document(result, filing)
-        if "html" in formats:
-            contents["html"] = html.markup(document, "screen").encode()
         if "pdf" in formats:
-            try:
-                contents["pdf"] = pdf.typeset(document)
-            except pdf.PdfUnavailable as error:
-                pdf_error = error
-    if "md" in formats:
-        contents["md"] = markdown.render_markdown(result, filing).encode()
-    if "csv" in formats:
-        contents["csv"] = flat_table.render_csv(result, filing).encode()
-    if "json" in formats:
-        contents["json"] = to_json(result)
-    return contents, pdf_error
+            load_weasyprint()
+
+
+def rendered(result: AuditResult | ComparisonResult, stem: str, renderers: Renderers) -> Rendered:
+    files, pdf_error = {}, None
+    for kind in (kind for kind in renderers if kind in result.settings.format):
+        try:
+            content = renderers[kind](result)
+            files[f"{stem}.{kind}"] = content.encode() if isinstance(content, str) else content
+        except PdfUnavailable as error:
+            pdf_error = error
+    return Rendered(files, pdf_error)
+
+
+def report_files(result: AuditResult, filing: Filing = ON_ITS_OWN) -> Rendered:
+    preload(result.settings.format)
+    document = cache(partial(Document, result, filing))
+    renderers: Renderers = {
+        "html": lambda _: markup(document(), "screen"),
+        "pdf": lambda _: typeset(document()),
+        "md": partial(render_markdown, filing=filing),
+        "csv": partial(render_csv, filing=filing),
+        "json": to_json,
+    }
+    return rendered(result, "report", renderers)

@@ -1,10 +1,11 @@
 """The report as a short comment for a pull request or a chat."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from auditor.report.sections import summary
 from auditor.report.subject import foremost
+from auditor.report.table import Row
 from auditor.report.text import capitalised, printable, sentences
 from auditor.report.trend import Filing
 from auditor.report.wording import rows, verdict
@@ -20,14 +21,12 @@ def render_markdown(result: AuditResult, filing: Filing) -> str:
     title = filing.name or result.settings.title or result.settings.model
     word = capitalised(verdict.overall(result))
     overview = summary.overview(result, {})
-    table = [table_row(overview.head), "|---|---|---|--:|--:|"]
-    table += [table_row([row.name, *row.cells]) for row in overview.rows]
     cautions = [*verdict.beside_verdict(result), *filing.notices]
     blocks = [
         f"### {word}: {escaped(title or 'demographic parity audit')}",
         escaped(sentences(verdict.headline(result), verdict.firmness(result))),
         "\n".join(f"- {escaped(caution)}" for caution in cautions),
-        "\n".join(table),
+        markdown_table(overview.head, overview.rows, figures=2),
     ]
     # The correction's figures never go out without its caution, so both stay in the report.
     blocks += [
@@ -50,6 +49,12 @@ def escaped(text: str) -> str:
     plain = _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split())))
     # A backslash does not stop @name from notifying somebody.
     return plain.replace("@", "@" + _WORD_JOINER)
+
+
+def markdown_table(head: Sequence[str], rows: Iterable[Row], figures: int = 0) -> str:
+    """The last so many columns are `figures`, and are aligned to the right."""
+    rule = "|---" * (len(head) - figures) + "|--:" * figures + "|"
+    return "\n".join([table_row(head), rule, *(table_row([row.name, *row.cells]) for row in rows)])
 
 
 def table_row(cells: Iterable[str]) -> str:

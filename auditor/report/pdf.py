@@ -5,8 +5,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import matplotlib
-
 from auditor.analysis.storage import to_json
 from auditor.core.errors import AuditError
 from auditor.report.document import Document
@@ -107,6 +105,8 @@ def lay_out(page: str) -> Any:
 
 
 def _font_faces() -> str:
+    import matplotlib
+
     folder = Path(matplotlib.get_data_path(), "fonts", "ttf")
     return "".join(
         f'@font-face {{ font-family: "{family}"; font-weight: {weight}; '

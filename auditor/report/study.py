@@ -1,27 +1,24 @@
 """A study's files: each segment's report in its own folder, under one index."""
 
-from collections.abc import Callable, Collection
-from pathlib import Path
+from collections.abc import Callable
 
-import msgspec
-
-from auditor.core.errors import AuditError
+from auditor.analysis.storage import to_json
 from auditor.report import study_wording
+from auditor.report.environment import render_page
+from auditor.report.formats import Rendered, report_files
 from auditor.report.trend import Filing
-from auditor.report.write import Say, report_files, write_documents
 from auditor.results.study import STUDY_FILE, SegmentOutline, StudyIndex, StudyResult
 
-_INDEX = "index.html"
+INDEX = "index.html"
 
 
-def _on_its_own(segment: SegmentOutline) -> Filing:
-    return Filing(name=segment.name, index=f"../{_INDEX}")
+def _under_the_index(segment: SegmentOutline) -> Filing:
+    return Filing(name=segment.name, index=f"../{INDEX}")
 
 
 def study_files(
-    study: StudyResult, filing: Callable[[SegmentOutline], Filing] = _on_its_own
-) -> tuple[dict[str, bytes], AuditError | None]:
-    """By path, with study.json last, since it marks a study as complete; and why a PDF is not."""
+    study: StudyResult, filing: Callable[[SegmentOutline], Filing] = _under_the_index
+) -> Rendered:
     contents: dict[str, bytes] = {}
     links: dict[str, str] = {}
     pdf_error = None
@@ -32,22 +29,14 @@ def study_files(
             pdf_error = pdf_error or error
             if files:
                 links[segment.folder] = f"{segment.folder}/{next(iter(files))}"
-    contents[_INDEX] = _page(study, links).encode()
-    contents[STUDY_FILE] = _json(study)
-    return contents, pdf_error
-
-
-def write_study(
-    study: StudyResult, out: Path, *, inputs: Collection[Path] = (), say: Say = lambda line: None
-) -> Path:
-    """Write the whole folder, and return the path of its index."""
-    write_documents(*study_files(study), out, inputs=inputs, say=say)
-    return out / _INDEX
+    contents[INDEX] = _page(study, links).encode()
+    contents[STUDY_FILE] = to_json(
+        {key: getattr(study, key) for key in StudyIndex.__struct_fields__}
+    )
+    return Rendered(contents, pdf_error)
 
 
 def _page(study: StudyResult, links: dict[str, str]) -> str:
-    from auditor.report.environment import render_page
-
     first = next(iter(study.results.values()))
     return render_page(
         "study/index.html",
@@ -58,8 +47,3 @@ def _page(study: StudyResult, links: dict[str, str]) -> str:
         links=links,
         words=study_wording,
     )
-
-
-def _json(study: StudyResult) -> bytes:
-    index = {name: getattr(study, name) for name in StudyIndex.__struct_fields__}
-    return msgspec.json.format(msgspec.json.encode(index), indent=1) + b"\n"

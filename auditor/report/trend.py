@@ -27,12 +27,15 @@ class Trend(Struct, frozen=True, kw_only=True):
 
 
 class Filing(Struct, frozen=True, kw_only=True):
-    """What a batch or a study adds to one of its reports. A report on its own has none of it."""
+    """What a batch or a study adds to one of its reports."""
 
     name: str | None = None  # the audit's name in its batch, or the segment's, or both
     index: str | None = None  # the index page, as a relative URL
     notices: list[str] = []  # whole sentences for page one: exceptions, a stalled export
     trends: list[Trend] = []
+
+
+ON_ITS_OWN = Filing()
 
 
 def finding(trend: Trend) -> Markup:

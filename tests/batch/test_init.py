@@ -9,7 +9,7 @@ from auditor.batch.config import load_batch
 from auditor.batch.starter import write_starter
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import InputError
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 
 
 def test_the_starter_runs_as_it_is(project):
@@ -53,8 +53,8 @@ def test_segments_and_joined_files_are_written_out(project):
 
 def test_a_database_keeps_its_user_and_loses_its_password(project, monkeypatch):
     project.export("a")
-    rows = load_input([str(project.path("a"))], SampleOptions())
-    monkeypatch.setattr(starter, "load_input", lambda files, options: rows)
+    whole = read_input([str(project.path("a"))], SampleOptions())
+    monkeypatch.setattr(starter, "read_input", lambda files, options: whole)
     url = "postgresql://reader:hunter2@warehouse/risk?sslmode=require"
     write_starter(None, SampleOptions(sql="SELECT 1", database=url), project.config)
     audit = tomllib.loads(project.config.read_text())["audit"][0]

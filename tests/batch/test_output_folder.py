@@ -13,7 +13,8 @@ import pytest
 
 from auditor.core.errors import AuditError, InputError
 from auditor.demo import write_demo
-from auditor.report.write import write_documents
+from auditor.report.formats import Rendered
+from auditor.report.write import write_files
 
 NAMES = ("report.html", "report.pdf", "report.json")
 
@@ -21,7 +22,7 @@ NAMES = ("report.html", "report.pdf", "report.json")
 def write(folder, run, names=NAMES, inputs=()):
     said = []
     contents = {name: f"{run} {name}".encode() for name in names}
-    write_documents(contents, None, folder, inputs=inputs, say=said.append)
+    write_files(Rendered(contents, None), folder, inputs=inputs, say=said.append)
     return said
 
 

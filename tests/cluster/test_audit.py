@@ -16,7 +16,7 @@ from auditor.cluster.summary import Traits
 from auditor.core.errors import AuditError
 from auditor.core.settings import Settings
 from auditor.pipeline import run_audit
-from auditor.prepare.load import load_segments
+from auditor.prepare.load import read_input
 from auditor.verification import Inputs, verify_report
 
 
@@ -170,10 +170,10 @@ def test_repeated_ids_give_sizes_near_the_exact_ones_and_no_larger(rows_each, sh
 
 def test_segments_are_summarised_apart(frame, tmp_path):
     frame[:80_000].assign(site=np.arange(80_000) // 79_900).to_parquet(tmp_path / "p.parquet")
-    settings = Settings(by=("site",))
-    summarised = load.summarise_segments(tmp_path / "p.parquet", settings, "local")
+    settings = Settings(by=("site",), dask="local")
+    summarised = load.summarise_input(tmp_path / "p.parquet", settings).segments()
     for ours, exact in zip(
-        summarised, load_segments(tmp_path / "p.parquet", settings), strict=True
+        summarised, read_input(tmp_path / "p.parquet", settings).segments(), strict=True
     ):
         assert (ours.values, ours.rows_read) == (exact.values, exact.rows_read)
         (rows, record), (all_rows, whole) = ours.load(), exact.load()

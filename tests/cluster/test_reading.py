@@ -6,19 +6,24 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from msgspec.structs import replace
 
 from auditor.cluster import census, parts, persons, summary
 from auditor.cluster.connection import connected
 from auditor.cluster.correct import run_correction_on_cluster
-from auditor.cluster.load import load_summary
+from auditor.cluster.load import summarise_input
 from auditor.core.errors import InputError
 from auditor.core.settings import Settings
 from auditor.correctors.run import run_correction
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 
 pytestmark = pytest.mark.usefixtures("tiny_parts")
 
 HEADER = "y_pred,sex,note\n"
+
+
+def summary_of(source, settings):
+    return summarise_input(source, replace(settings, dask="local")).load()
 
 
 def lines(template="{n}.5,{sex},x", count=600):
@@ -77,8 +82,8 @@ ALIKE = {
 def test_parts_read_as_the_whole_does(case, write, monkeypatch):
     monkeypatch.setattr(persons, "_BUCKET_KEYS", 200)
     path = write(ALIKE[case])
-    expected = content_of(load_input(path, Settings()))
-    assert content_of(load_summary(path, Settings(), "local")) == expected
+    expected = content_of(read_input(path, Settings()).load())
+    assert content_of(summary_of(path, Settings())) == expected
 
 
 BAD = {
@@ -109,9 +114,9 @@ BAD = {
 def test_bad_input_gets_the_same_message(case, write):
     path = write(BAD[case])
     with pytest.raises(InputError) as in_memory:
-        load_input(path, Settings())
+        read_input(path, Settings()).load()
     with pytest.raises(InputError) as on_cluster:
-        load_summary(path, Settings(), "local")
+        summary_of(path, Settings())
     assert str(on_cluster.value).startswith(str(in_memory.value))
 
 
@@ -136,14 +141,14 @@ def test_bad_input_gets_the_same_message(case, write):
 )
 def test_options_hold_in_every_part(content, options, write):
     path, settings = write(content), Settings(**options)
-    expected = content_of(load_input(path, settings))
-    assert content_of(load_summary(path, settings, "local")) == expected
+    expected = content_of(read_input(path, settings).load())
+    assert content_of(summary_of(path, settings)) == expected
 
 
 def test_files_must_agree_in_their_units(write):
     files = [write(HEADER + lines("{n}%,{sex},x")), write(HEADER + lines(), "q.csv")]
     with pytest.raises(InputError, match=r"in % in .*p\.csv, but has no percent sign"):
-        load_summary(files, Settings(), "local")
+        summary_of(files, Settings())
 
 
 def test_a_summary_keeps_float32_scores_at_the_threshold_apart(tmp_path, monkeypatch):
@@ -152,7 +157,7 @@ def test_a_summary_keeps_float32_scores_at_the_threshold_apart(tmp_path, monkeyp
     scores = np.random.default_rng(0).random(50_000).astype("f4")
     scores[:3] = 0.7
     pd.DataFrame({"y_pred": scores, "sex": ["f", "m"] * 25_000}).to_parquet(tmp_path / "p.parquet")
-    sample = load_summary(tmp_path / "p.parquet", Settings(threshold=(0.7,)), "local")
+    sample = summary_of(tmp_path / "p.parquet", Settings(threshold=(0.7,)))
     assert sample.rows.counts[sample.rows.scores == np.float32(0.7)].sum() == 3
     assert sample.rows.counts[sample.rows.scores >= np.float32(0.7)].sum() == (scores >= 0.7).sum()
 
@@ -173,8 +178,8 @@ def test_a_partitioned_folder_with_large_small_and_no_row_groups(tmp_path):
         frame = pd.DataFrame({"y_pred": np.arange(rows) / 3, "age": np.arange(rows) % 70})
         frame.to_parquet(tmp_path / f"sex={sex}/0.parquet", row_group_size=size)
     settings = Settings(groups=("sex", "age:25,40"))
-    expected = content_of(load_input(tmp_path, settings))
-    assert content_of(load_summary(tmp_path, settings, "local")) == expected
+    expected = content_of(read_input(tmp_path, settings).load())
+    assert content_of(summary_of(tmp_path, settings)) == expected
 
 
 @pytest.mark.parametrize(
@@ -196,7 +201,7 @@ def test_refusals_name_what_to_do(content, options, message, write, monkeypatch)
     monkeypatch.setattr(census, "_MOST_SPELLINGS", 100)
     monkeypatch.setattr(summary, "_MOST_CELLS", 50)
     with pytest.raises(InputError, match=message):
-        load_summary(write(content), Settings(**options), "local")
+        summary_of(write(content), Settings(**options))
 
 
 def test_streams_frames_and_odd_addresses_are_refused(write):
@@ -206,7 +211,7 @@ def test_streams_frames_and_odd_addresses_are_refused(write):
         (write(HEADER + lines()), "locale", "takes 'local' or"),
     ]:
         with pytest.raises(InputError, match=message):
-            load_summary(source, Settings(), address)
+            summarise_input(source, Settings(dask=address))
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])

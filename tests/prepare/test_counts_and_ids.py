@@ -7,7 +7,7 @@ import pytest
 
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import InputError
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 from auditor.prepare.persons import keys_of
 
 
@@ -22,7 +22,7 @@ def test_a_count_with_a_thousands_point_is_not_read_as_a_few(load):
 def test_a_row_for_everybody_is_not_counted_again(total):
     table = pd.DataFrame({"sex": ["f", "m", total], "hired": [30, 40, 70], "of": [100, 100, 200]})
     with pytest.raises(InputError, match="looks like a total"):
-        load_input(table, SampleOptions(prediction="hired", out_of="of"))
+        read_input(table, SampleOptions(prediction="hired", out_of="of")).load()
 
 
 def test_categorical_ids_are_read_across_chunks():

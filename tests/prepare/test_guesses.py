@@ -8,7 +8,7 @@ from scipy.stats import ks_2samp
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import ChoiceError, InputError
 from auditor.core.names import name_key, shown_name
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 
 AS_VERSION_1 = {"missing": "", "by": "", "count": "", "positive": "", "split": "", "id": ""}
 
@@ -72,7 +72,7 @@ def test_a_letter_and_its_word_are_one_group(load):
 
 def test_a_saved_corrections_groups_stay_as_they_were_fitted():
     frame, options = {"score": [1, 2, 3], "sex": ["F", "M", "Unknown"]}, SampleOptions()
-    loaded = load_input(frame, options, known_groups=["Female", "M", "Unknown"])
+    loaded = read_input(frame, options, known_groups=["Female", "M", "Unknown"]).load()
     assert loaded.rows.attributes[0].names == ["Female", "M", "Unknown"]
 
 
@@ -229,7 +229,7 @@ def test_a_nested_column_is_no_guess():
     frame = pd.DataFrame(
         {"score": [1, 2], "sex": ["a", "b"], "model": [{"v": 1}] * 2, "set": [[1]] * 2}
     )
-    assert load_input(frame, SampleOptions()).record.unaudited_columns == ["model", "set"]
+    assert read_input(frame, SampleOptions()).load().record.unaudited_columns == ["model", "set"]
 
 
 def test_an_attribute_is_not_skipped_because_a_whole_group_has_no_score(load):

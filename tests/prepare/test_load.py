@@ -11,7 +11,7 @@ from auditor.core.column_options import ColumnOptions, SampleOptions
 from auditor.core.errors import ChoiceError, InputError
 from auditor.core.options import parse_options
 from auditor.io.table import Dialect
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 from auditor.prepare.opening import open_input
 from auditor.prepare.reading import read_rows
 from auditor.stats.draws import person_keys
@@ -81,7 +81,7 @@ def test_refusal(content, options, message, load):
 
 def test_missing_file_gets_the_nearest_name(write):
     with pytest.raises(InputError, match=r"no file.*Did you mean.*preds\.csv"):
-        load_input(write(TWO).with_name("pred.csv"), SampleOptions())
+        read_input(write(TWO).with_name("pred.csv"), SampleOptions()).load()
 
 
 @pytest.mark.parametrize(("decimal", "scores"), [(".", [1234, 2500]), (",", [1.234, 2.5])])
@@ -182,7 +182,10 @@ def test_quartiles_can_be_given_again_as_bands(values, sizes, load):
 
 def test_bands_from_pandas_keep_their_names():
     frame = pd.DataFrame({"score": [1, 2], "group": pd.cut([30, 5], [0, 25, 40])})
-    assert load_input(frame, SampleOptions()).rows.attributes[0].names == ["(0, 25]", "(25, 40]"]
+    assert read_input(frame, SampleOptions()).load().rows.attributes[0].names == [
+        "(0, 25]",
+        "(25, 40]",
+    ]
 
 
 def test_numeric_codes_can_be_kept_apart(load):
@@ -197,7 +200,7 @@ def test_ids_are_the_same_in_text_and_frames(load):
     )
     for ids in ([7, 8], [7.0, None], pd.Categorical(["7", "8"])):
         frame = pd.DataFrame({"id": ids, "score": [1, 2], "sex": ["a", "b"]})
-        assert load_input(frame, SampleOptions()).rows.keys[0] == expected[0]
+        assert read_input(frame, SampleOptions()).load().rows.keys[0] == expected[0]
 
 
 def test_rows_without_an_id_are_different_people_in_any_order(load):
@@ -231,8 +234,8 @@ def test_columns_and_cells_cover_the_same_rows(write):
 def test_real_files_run_or_stop_with_a_command_that_does(real_data):
     for path in sorted(real_data.glob("*.csv")):
         try:
-            sample = load_input(path, SampleOptions())
+            sample = read_input(path, SampleOptions()).load()
         except ChoiceError as error:
-            sample = load_input(path, parse_options(SampleOptions, error.offer))
+            sample = read_input(path, parse_options(SampleOptions, error.offer)).load()
         expected = pd.read_csv(path)[sample.record.prediction]
         np.testing.assert_allclose(sample.rows.scores, expected, rtol=1e-12)

@@ -10,7 +10,7 @@ from auditor.core.errors import InputError
 from auditor.core.options import parse_options
 from auditor.core.settings import Settings
 from auditor.pipeline import run_audit
-from auditor.prepare.load import load_input, load_segments
+from auditor.prepare.load import read_input
 from auditor.prepare.opening import open_input
 from auditor.prepare.reading import read_rows
 
@@ -24,7 +24,7 @@ row_id,income,job,zip,shap_income,shap_job,old,new,label,sex,score
 
 
 def loaded(frame, **options):
-    return load_input(frame, parse_options(SampleOptions, options))
+    return read_input(frame, parse_options(SampleOptions, options)).load()
 
 
 def test_a_glob_takes_only_what_has_no_other_role(load):
@@ -131,7 +131,6 @@ def test_a_billion_people_are_not_expanded(load):
         ("3", {"count": "x", "id": "y"}, "leave out --id"),
         ("3", {"feature": "z*"}, "matches no column"),
         ("3", {"feature": "sex", "groups": "sex"}, "both --group and --feature"),
-        ("3", {"by": "x"}, "Choose it with --where"),
         ("0.4", {"group_from": "race=x,y"}, r"line 3: .* add up to 0.4, not 1.*\+Other"),
         ("0", {"group_from": "race=x,y"}, "line 3: .* add up to 0, not 1"),
         ("1.2", {"group_from": "race=x,y"}, "one group only"),
@@ -161,7 +160,7 @@ def test_each_segment_equals_the_same_rows_on_their_own():
         }
     )
     frame.loc[(frame.model == "y") & (frame.sex == "m"), "sex"] = "d"
-    segments = load_segments(frame, SampleOptions(by=("model", "store"), id="id"))
+    segments = read_input(frame, SampleOptions(by=("model", "store"), id="id")).segments()
     assert [tuple(each.values.values()) for each in segments] == [
         (model, store) for model in ("x,1", "y") for store in ("1", "2", "(blank)")
     ]
@@ -179,7 +178,7 @@ def test_each_segment_equals_the_same_rows_on_their_own():
 
 def test_a_segment_that_cannot_be_audited_spares_the_others():
     frame = {"score": [1, 2, 3, 4], "sex": list("abaa"), "site": list("xxyz")}
-    good, bad = load_segments(frame, SampleOptions(by=("site",), where=("site!=z",)))
+    good, bad = read_input(frame, SampleOptions(by=("site",), where=("site!=z",))).segments()
     assert good.load().record.rows_used == 2
     with pytest.raises(InputError, match="only one group"):
         bad.load()
@@ -207,3 +206,9 @@ def test_probabilities_are_rescaled_to_add_up_to_one(scale):
     assert (race.groups, record.prediction, record.groups) == (("a", "b"), "decision", ["race"])
     np.testing.assert_allclose(race.probabilities, [[0.5, 0.5], [0.25, 0.75], [0, 0]])
     assert record.left_out[0].by_group == {"race": {"a": 1}}
+
+
+def test_one_audit_never_pools_segments():
+    frame = pd.DataFrame({"y_pred": [1, 2], "sex": ["F", "M"], "site": ["a", "b"]})
+    with pytest.raises(InputError, match="Choose it with --where"):
+        run_audit(frame, Settings(by=("site",)))

@@ -10,7 +10,7 @@ from auditor.core.group_spec import GroupSpec
 from auditor.core.keywords import in_keywords, keyword_errors
 from auditor.core.options import parse_options
 from auditor.core.settings import Settings
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 
 
 def test_missing_codes_hold_in_one_column_or_in_all(load):
@@ -53,7 +53,10 @@ def test_positive_values_make_decisions(scores, labels, positive, expected, load
 
 def test_words_are_settled_over_all_files(write):
     files = [write("score,sex\nLow,a\n", "1.csv"), write("score,sex\nHigh,b\n,b\n", "2.csv")]
-    assert load_input(files, SampleOptions(positive=("High",))).rows.scores.tolist() == [0, 1]
+    assert read_input(files, SampleOptions(positive=("High",))).load().rows.scores.tolist() == [
+        0,
+        1,
+    ]
 
 
 PLACES = (
@@ -89,7 +92,10 @@ def test_where_keeps_rows_and_accounts_for_the_others(where, scores, excluded, l
 )
 def test_where_finds_a_value_in_a_typed_column(column, value):
     frame = pd.DataFrame({"score": [1, 2, 3], "sex": list("abb"), "x": column})
-    assert load_input(frame, SampleOptions(where=(f"x={value}",))).rows.scores.tolist() == [1, 2]
+    assert read_input(frame, SampleOptions(where=(f"x={value}",))).load().rows.scores.tolist() == [
+        1,
+        2,
+    ]
 
 
 def test_python_and_toml_may_give_values_as_numbers():
@@ -133,7 +139,7 @@ def test_mistakes_in_these_options_stop_the_run(options, message, load):
 )
 def test_a_stored_error_has_no_cell_and_no_folder(content, options, stored, write):
     with pytest.raises(InputError) as stop:
-        load_input(write(content, "my data/preds.csv"), SampleOptions(**options))
+        read_input(write(content, "my data/preds.csv"), SampleOptions(**options)).load()
     text = stop.value.for_storing()
     assert text.startswith(stored)
     assert not any(part in text for part in ("Smith", "4711", "/"))

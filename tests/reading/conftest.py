@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from auditor.core.column_options import SampleOptions
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 from tests.reading.postgres import postgres_programs, running_postgres
 
 PASSWORD = "hunter2-Zq9"
@@ -32,7 +32,7 @@ def rows_of():
     """The audited rows of a source, in an order of their own."""
 
     def rows_of(source, **options):
-        rows = load_input(source, SampleOptions(**options)).rows
+        rows = read_input(source, SampleOptions(**options)).load().rows
         (sex,) = rows.attributes
         groups = np.array([*sex.names, ""])[sex.codes]
         return sorted(zip(rows.keys, rows.scores, rows.labels, groups, strict=True))

@@ -11,13 +11,13 @@ from auditor.core.column_options import SampleOptions
 from auditor.core.errors import InputError
 from auditor.core.source_options import SourceOptions
 from auditor.io.sources import open_source, sha256_of
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 
 ROWS = "y_pred,sex\n1,f\n2,m\n"
 
 
 def scores_of(source, **options):
-    return sorted(load_input(source, SampleOptions(**options)).rows.scores.tolist())
+    return sorted(read_input(source, SampleOptions(**options)).load().rows.scores.tolist())
 
 
 def ways_to_name(folder, pattern):
@@ -100,7 +100,7 @@ def test_a_delta_table_gives_its_live_rows(tmp_path):
     first = sha256_of(tmp_path, SourceOptions())
     write_deltalake(tmp_path, frame, partition_by="sex", mode="overwrite")
     DeltaTable(tmp_path).delete("y_pred = 3")
-    rows, record = load_input(tmp_path, SampleOptions())
+    rows, record = read_input(tmp_path, SampleOptions()).load()
     sexes = [rows.attributes[0].names[code] for code in rows.attributes[0].codes]
     assert sorted(zip(rows.scores, sexes, strict=True)) == [(1, "f"), (2, "m"), (4, "m")]
     assert (record.table_version, record.files) == (2, [tmp_path.name])

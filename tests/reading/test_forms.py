@@ -19,7 +19,7 @@ import pytest
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import InputError
 from auditor.io.sources import sha256_of
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 
 HEADER = ["y_true", "y_pred", "sex"]
 ROWS = [
@@ -152,7 +152,7 @@ def test_form(form, load):
 def test_standard_input(form, monkeypatch, load):
     content = FORMS[form].encode() if isinstance(FORMS[form], str) else FORMS[form]
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
-    sample = load_input("-", SampleOptions())
+    sample = read_input("-", SampleOptions()).load()
     assert_is_the_table(sample)
     assert sample.record.sha256 == load(content).record.sha256
 
@@ -174,7 +174,7 @@ FRAMES = {
 
 @pytest.mark.parametrize("kind", FRAMES)
 def test_frame(kind):
-    assert_is_the_table(load_input(FRAMES[kind], SampleOptions()))
+    assert_is_the_table(read_input(FRAMES[kind], SampleOptions()).load())
 
 
 @pytest.mark.parametrize(
@@ -202,7 +202,7 @@ def test_files_may_differ_in_format_and_column_order(write, tmp_path):
     first = write("sex;Y_PRED;y_true\nmännlich;1234,5;1\nweiblich;0,25;0\n", "a.csv")
     second = write("\n".join(map(json.dumps, RECORDS[2:])), "b.jsonl")
     for source in ([first, second], tmp_path / "[ab].*", tmp_path):
-        sample = load_input(source, SampleOptions())
+        sample = read_input(source, SampleOptions()).load()
         assert_is_the_table(sample)
         assert sample.record.files == ["a.csv", "b.jsonl"]
         assert sample.record.sha256 == sha256_of([second, first], SampleOptions())
@@ -211,7 +211,7 @@ def test_files_may_differ_in_format_and_column_order(write, tmp_path):
 def test_partition_keys_are_columns(tmp_path):
     pq.write_to_dataset(pa.table(COLUMNS), tmp_path, partition_cols=["sex"])
     (tmp_path / "_SUCCESS").touch()
-    sample = load_input(tmp_path, SampleOptions())
+    sample = read_input(tmp_path, SampleOptions()).load()
     assert sample.rows.attributes[0].names == ["männlich", "weiblich"]
     assert sorted(sample.rows.scores[sample.rows.attributes[0].codes == 0]) == [20, 1234.5]
 

@@ -8,14 +8,14 @@ import pytest
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import InputError
 from auditor.io.sources import open_source, sha256_of
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 
 SCORES = "id,y_pred\n7,1\n8,2\n9,3\n,4\n7,5\n"
 
 
 def joined(write, other, scores=SCORES, on=("id",), name="people.csv", **more):
     options = SampleOptions(join=(str(write(other, name)),), on=on, **more)
-    return load_input(write(scores), options)
+    return read_input(write(scores), options).load()
 
 
 def groups_of(loaded):

@@ -4,7 +4,7 @@ import pytest
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import InputError
 from auditor.io import delimited, memory
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 
 HEADER = "y_pred,sex,note\n"
 
@@ -57,5 +57,5 @@ def test_too_large_a_file_draws_a_warning(kind, available, warned, tmp_path, mon
     monkeypatch.setattr(memory, "_SURELY_FITS_BYTES", 0)
     frame = pd.DataFrame({"y_pred": range(4000), "sex": ["f", "m"] * 2000})
     getattr(frame, f"to_{kind}")(tmp_path / "p", index=False)
-    load_input(tmp_path / "p", SampleOptions())
+    read_input(tmp_path / "p", SampleOptions()).load()
     assert ("--dask local" in caplog.text) == warned

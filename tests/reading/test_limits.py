@@ -23,10 +23,10 @@ resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import InputError
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 for path in sys.argv[1:]:
     try:
-        print(load_input(path, SampleOptions()).record.rows_read)
+        print(read_input(path, SampleOptions()).load().record.rows_read)
     except InputError as error:
         print(error)
 """

@@ -14,7 +14,7 @@ import pytest
 
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import InputError
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 
 SCORES = [n / 8 for n in range(1, 41)]
 SEXES = ["f", "m"] * 20
@@ -205,7 +205,7 @@ def test_positive_recodes_decisions_with_the_label(scores, labels, positive, exp
         files = [
             write(f"y_pred,y_true,sex\n{scores[0]},{labels[0]},f\n{scores[1]},{labels[1]},m\n")
         ]
-    sample = load_input(files, SampleOptions(positive=(positive,)))
+    sample = read_input(files, SampleOptions(positive=(positive,))).load()
     assert sample.rows.labels.tolist() == [1, 0]
     assert sample.rows.scores.tolist() == (expected or [*map(float, scores)])
     recoded = [note.split("'")[1] for note in sample.record.notes if "1 stands for" in note]
@@ -219,18 +219,18 @@ def test_a_folder_gives_all_its_data_files_and_no_others(write, tmp_path):
     write(saved(FRAME, "excel"), "c.xlsx")
     write(FRAME.to_json(orient="records"), "d.json")
     write('{"version": 1}', "schema.json")
-    record = load_input(tmp_path, SampleOptions()).record
+    record = read_input(tmp_path, SampleOptions()).load().record
     assert (record.files, record.rows_read) == (["a.csv", "b.parquet", "c.xlsx", "d.json"], 160)
     write(TOP + rows(), "b.csv")
     with pytest.raises(InputError, match="may hold the same rows"):
-        load_input(tmp_path, SampleOptions())
+        read_input(tmp_path, SampleOptions()).load()
 
 
 @pytest.mark.parametrize(("one", "other"), [("5%", "5"), ("$5", "5 €")])
 def test_files_must_agree_in_their_units(one, other, write):
     files = [write(f"{TOP}{one},f\n", "a.csv"), write(f"{TOP}{other},m\n", "b.csv")]
     with pytest.raises(InputError, match=r"a\.csv, but .*b\.csv"):
-        load_input(files, SampleOptions())
+        read_input(files, SampleOptions()).load()
 
 
 def test_merged_cells_are_filled_down(load):

@@ -21,7 +21,7 @@ from auditor.core.source_options import (
 )
 from auditor.io.digest import digest_of_rows
 from auditor.io.sources import sha256_of
-from auditor.prepare.load import load_input
+from auditor.prepare.load import read_input
 
 DAYS = [datetime.date(2026, 1, 1), datetime.date(2026, 1, 2)]
 ALL = "SELECT customer_id, y_pred, y_true, sex FROM scores"
@@ -72,7 +72,7 @@ def test_the_date_is_never_pasted_in(query, date, message):
 
 
 def test_the_record_holds_the_query_and_a_hash_of_the_rows_in_any_order(database):
-    record = load_input(None, SampleOptions(sql=ALL, database=database)).record
+    record = read_input(None, SampleOptions(sql=ALL, database=database)).load().record
     reordered, fewer = (
         sha256_of([], SourceOptions(sql=f"{ALL} {ending}", database=database))
         for ending in ("ORDER BY y_pred", "WHERE customer_id > 0")
@@ -126,7 +126,7 @@ def test_postgresql_numerics_enums_and_uuids(postgres):
         "SELECT score::numeric(9, 3), sex::gender, gen_random_uuid() AS id, score > 1 AS label, "
         "now() AS at FROM (VALUES (1.234, 'f'), (950, 'm'), (NULL, 'm')) AS t (score, sex)"
     )
-    rows, record = load_input(None, SampleOptions(sql=query, database=postgres))
+    rows, record = read_input(None, SampleOptions(sql=query, database=postgres)).load()
     assert (rows.scores.tolist(), rows.attributes[0].names) == ([1.234, 950], ["f", "m"])
     assert (record.rows_read, len(set(rows.keys))) == (3, 2)
 
@@ -135,7 +135,7 @@ def test_sqlite_keeps_every_digit_beside_a_blank(tmp_path):
     (tmp_path / "a.db").touch()
     query = "SELECT 0.123456789012 AS score, 'f' AS sex UNION ALL VALUES ('', 'f'), (2, 'm')"
     options = SampleOptions(sql=query, database=f"sqlite:///{tmp_path}/a.db")
-    assert load_input(None, options).rows.scores.tolist() == [0.123456789012, 2]
+    assert read_input(None, options).load().rows.scores.tolist() == [0.123456789012, 2]
 
 
 def test_a_connection_that_drops_after_some_rows_is_an_error(postgres):
@@ -145,7 +145,7 @@ def test_a_connection_that_drops_after_some_rows_is_an_error(postgres):
         "FROM generate_series(1, 100000) AS n"
     )
     with pytest.raises(InputError, match="The query failed"):
-        load_input(None, SampleOptions(sql=query, database=postgres))
+        read_input(None, SampleOptions(sql=query, database=postgres)).load()
 
 
 def test_the_password_can_come_from_the_environment(postgres, monkeypatch):

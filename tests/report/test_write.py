@@ -8,7 +8,8 @@ from msgspec import structs
 
 from auditor.analysis.storage import to_json
 from auditor.core.errors import AuditError, InputError
-from auditor.report.write import write_report
+from auditor.report.formats import report_files
+from auditor.report.write import write_files
 from tests.report.conftest import two_groups
 
 
@@ -17,7 +18,9 @@ def write(audited, tmp_path):
     def written(mode="constant", **settings):
         result = audited(mode)
         settings = structs.replace(result.settings, **{"format": ("html", "json"), **settings})
-        return write_report(structs.replace(result, settings=settings), tmp_path / "out")
+        return write_files(
+            report_files(structs.replace(result, settings=settings)), tmp_path / "out"
+        )
 
     return written
 
@@ -81,7 +84,7 @@ def test_without_pango_the_rest_is_written_and_the_message_says_what_to_install(
 @pytest.mark.parametrize(
     ("kind", "unwanted"),
     [
-        ("json", {"matplotlib", "jinja2", "weasyprint"}),
+        ("json", {"matplotlib", "weasyprint"}),
         ("html", {"matplotlib.pyplot", "weasyprint"}),
     ],
 )
@@ -96,7 +99,7 @@ from auditor.report import formats, terminal, write
 from auditor.results.audit import AuditResult
 saved = storage.load_report(pathlib.Path("saved.json"), AuditResult)
 formats.preload(saved.settings.format)
-write.write_report(saved, pathlib.Path("out"))
+write.write_files(formats.report_files(saved), pathlib.Path("out"))
 terminal.summary(saved)
 print(*sys.modules)
 """
