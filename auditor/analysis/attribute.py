@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import islice, product
 
+from msgspec import structs
+
 from auditor.analysis.context import Context
 from auditor.analysis.control import within_strata
 from auditor.analysis.curves import charted, curves_of
@@ -29,7 +31,9 @@ _MAX_PAIRS = 100
 _MAX_EMPTY_CELLS = 50
 
 
-def comparison_of(grouped: Grouped, named: NamedGroups, context: Context) -> GroupComparison | None:
+def compared_groups(
+    grouped: Grouped, named: NamedGroups, context: Context
+) -> GroupComparison | None:
     """None if no two of the groups are large enough to describe."""
     groups = [group for group in grouped.groups if group.describable]
     reference, protected = reference_and_protected(grouped, named)
@@ -72,7 +76,7 @@ def audit_attribute(
     leading = [lead.higher, lead.lower, widest.higher, widest.lower]
     return Attribute(
         columns=list(grouped.columns),
-        **judge(comparison, evidence, held_back, grouped.withheld)._asdict(),
+        **structs.asdict(judge(comparison, evidence, held_back, grouped.withheld)),
         reference=comparison.reference,
         protected=list(comparison.protected),
         rows=sum(grouped.rows_by_group.values()),

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from auditor.analysis.candidates.assess import assess_candidates
 from auditor.analysis.candidates.rows import Grouping
-from auditor.analysis.held_out.assess import assess_corrections
+from auditor.analysis.held_out.assess import with_corrections
 from auditor.analysis.intersection import with_intersection
 from auditor.analysis.local_law_144 import check_countable, local_law_144
 from auditor.analysis.measurer import Measurer
@@ -60,10 +60,9 @@ def audit_input(
     context = measurer.context
     groupings = [*map(_grouping, attributes, published)]
     candidates = assess_candidates(rows, groupings, context.cutoff, settings)
-    corrections = assess_corrections(rows, published, attributes, context)
+    attributes = with_corrections(rows, published, attributes, context)
     attributes = [
-        structs.replace(attribute, candidates=own, **corrected._asdict())
-        for attribute, own, corrected in zip(attributes, candidates, corrections, strict=True)
+        structs.replace(a, candidates=c) for a, c in zip(attributes, candidates, strict=True)
     ]
     law = None
     if settings.standard:

@@ -142,9 +142,11 @@ class Regression:
             for group in groups
         ]
 
-    def _rates(self, cutoff: Cutoff) -> "_Rates":
+    def _rates(self, cutoff: Cutoff) -> "_RegressedRates":
         rates, covariance = self._fit.means(is_high(self._rows.scores, cutoff).astype(float))
-        return _Rates(rates[self._columns], covariance[np.ix_(self._columns, self._columns)])
+        return _RegressedRates(
+            rates[self._columns], covariance[np.ix_(self._columns, self._columns)]
+        )
 
     def _dp_evidence(self) -> Evidence:
         comparison, pairs = self._comparison, self._comparison.pairs
@@ -209,7 +211,7 @@ class Regression:
         )
 
 
-class _Rates(NamedTuple):
+class _RegressedRates(NamedTuple):
     values: Floats
     covariance: Floats
 

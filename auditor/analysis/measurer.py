@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import structs
 
 from auditor.analysis.adjusted import adjusted_gaps
-from auditor.analysis.attribute import audit_attribute, comparison_of
+from auditor.analysis.attribute import audit_attribute, compared_groups
 from auditor.analysis.context import Context
 from auditor.analysis.control import adjusted_flags
 from auditor.analysis.disclosure import described_rows, masked
@@ -64,7 +64,7 @@ class Measurer:
             if self.context.attributes > 1:
                 rows, own, grouped = masked(self.rows, own, grouped)
                 variable = self._on_every_row(own, variable)
-        comparison = comparison_of(grouped, self._named, self.context)
+        comparison = compared_groups(grouped, self._named, self.context)
         if comparison is None:
             return _uncompared(grouped), variable
         return self._compared(rows, own, grouped, comparison, self._in_training(variable)), variable

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from auditor.core.files import Content, StoredFile, read_stored, validating
+from auditor.core.files import Decoded, StoredFile, read_stored, validating
 from auditor.core.record import InputRecord
 from auditor.core.settings import Settings
 from auditor.results.audit import SCHEMA_VERSION
@@ -21,7 +21,7 @@ def to_json(result: object) -> bytes:
     return _NUMBER_LIST.sub(lambda numbers: b"".join(numbers[0].split()), indented) + b"\n"
 
 
-def load_report(path: Path, view: type[Content]) -> Content:
+def load_report(path: Path, view: type[Decoded]) -> Decoded:
     """Read a report.json as `AuditResult`, or faster as a struct with only some of its fields."""
     stored = read_stored(path, SCHEMA_VERSION, "an audit report")
     if stored.version == 1:

@@ -12,7 +12,7 @@ from auditor.analysis.candidates.comparison import comparison_of
 from auditor.analysis.storage import to_json
 from auditor.api.report import kept
 from auditor.core.compare_options import CompareOptions, comparison_settings
-from auditor.core.files import read_versioned
+from auditor.core.files import read_stored
 from auditor.core.keywords import keyword_errors
 from auditor.io.sources import PathName, Source
 from auditor.pipeline import run_audit
@@ -30,7 +30,7 @@ class Comparison(ComparisonResult, frozen=True, kw_only=True):
     def load(cls, path: PathName) -> Comparison:
         """Open a comparison.json, which renders again without the data."""
         file = Path(path).expanduser()
-        return read_versioned(file, cls, COMPARISON_SCHEMA_VERSION, "a comparison")
+        return read_stored(file, COMPARISON_SCHEMA_VERSION, "a comparison").decode(cls)
 
     def to_html(self, path: PathName | None = None) -> str:
         return kept(comparison.page(self).encode(), path).decode()

@@ -90,7 +90,7 @@ def kept(content: bytes, path: PathName | None) -> bytes:
     return content
 
 
-class _Audit(Protocol[Fields]):
+class _AuditFunction(Protocol[Fields]):
     # `groups` comes first so that it takes a list, where the setting is a tuple.
     @overload
     def __call__(  # type: ignore[overload-overlap]
@@ -114,10 +114,10 @@ class _Audit(Protocol[Fields]):
 
 def _with_keywords_of(
     kind: Callable[Fields, object],
-) -> Callable[[Callable[..., object]], _Audit[Fields]]:
+) -> Callable[[Callable[..., object]], _AuditFunction[Fields]]:
     """Show the settings to type checkers, editors and `help` as a function's own keywords."""
 
-    def decorate(function: Any) -> _Audit[Fields]:
+    def decorate(function: Any) -> _AuditFunction[Fields]:
         signature = inspect.signature(function)
         own = {name: p for name, p in signature.parameters.items() if p.kind is not p.VAR_KEYWORD}
         keywords = [
@@ -126,7 +126,7 @@ def _with_keywords_of(
             if name not in own
         ]
         function.__signature__ = signature.replace(parameters=[*own.values(), *keywords])
-        return cast("_Audit[Fields]", function)
+        return cast("_AuditFunction[Fields]", function)
 
     return decorate
 

@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from auditor.analysis.storage import load_report
 from auditor.batch.folders import AuditFolder
 from auditor.core.errors import InputError
-from auditor.core.files import read_versioned
+from auditor.core.files import read_stored
 from auditor.core.names import cell_name
 from auditor.core.options import declared
 from auditor.core.record import InputRecord
@@ -153,7 +153,7 @@ class History:
         try:
             study, folders = None, [WHOLE]
             if (dated / STUDY_FILE).exists() and not (dated / "report.json").exists():
-                study = read_versioned(dated / STUDY_FILE, StudyIndex, STUDY_VERSION, "a study")
+                study = read_stored(dated / STUDY_FILE, STUDY_VERSION, "a study").decode(StudyIndex)
                 folders = [segment.folder for segment in study.segments if segment.verdict]
             self.reports[date] = {
                 folder: load_report(dated / folder / "report.json", ReportView)

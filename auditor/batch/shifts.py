@@ -5,7 +5,6 @@ The difference of two periods' estimates carries the noise of four samples.
 
 import math
 from functools import cached_property
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -13,6 +12,7 @@ from auditor.batch.history import Period
 from auditor.core.settings import Direction
 from auditor.results.views import AttributeView, PairView
 from auditor.stats.intervals import FALSE_ALARM_RATE, critical_value, normal_quantile
+from auditor.stats.totals import Estimate, difference, logarithm
 
 Names = tuple[str, str]
 
@@ -46,21 +46,6 @@ class RatioShift(Struct, frozen=True, kw_only=True):
 
     def excess(self) -> float:
         return self.z
-
-
-class _Estimate(NamedTuple):
-    value: float
-    variance: float
-
-    def minus(self, other: "_Estimate") -> "_Estimate":
-        return _Estimate(self.value - other.value, self.variance + other.variance)
-
-    def logarithm(self) -> "_Estimate":
-        return _Estimate(math.log(self.value), self.variance / self.value**2)
-
-    @property
-    def z(self) -> float:
-        return abs(self.value) / math.sqrt(self.variance)
 
 
 class Measured:
@@ -108,14 +93,15 @@ class Measured:
     def rate(self, name: str, outcome: Direction = "high") -> float:
         return self._rates[name] if outcome == "high" else max(1 - self._rates[name], 0)
 
-    def smoothed_rate(self, name: str, outcome: Direction = "high") -> _Estimate:
+    def smoothed_rate(self, name: str, outcome: Direction = "high") -> Estimate:
         """With one more person of each outcome (Agresti and Caffo), so that 0 has an error."""
         own_size = self.groups[name].rate_size
         size = own_size or self.sizes[name]
         rate = (self.rate(name, outcome) * size + 1) / (size + 2)
         # With weights or repeated people, the group's size only bounds a rate's variance.
         is_bound = not own_size and bool(self.report.input.id or self.report.input.weight)
-        return _Estimate(rate, (0.25 if is_bound else rate * abs(1 - rate)) / (size + 2))
+        variance = (0.25 if is_bound else rate * abs(1 - rate)) / (size + 2)
+        return Estimate(rate, math.sqrt(variance))
 
 
 def gap_shift(earlier: Measured, later: Measured, names: Names, level: float) -> Shift | None:
@@ -127,13 +113,13 @@ def gap_shift(earlier: Measured, later: Measured, names: Names, level: float) ->
 def _rate_gap_shift(earlier: Measured, later: Measured, names: Names, level: float) -> Shift | None:
     higher, lower = sorted(names, key=later.rate, reverse=True)
     before, after = (
-        _Estimate(
+        Estimate(
             each.rate(higher) - each.rate(lower),
-            each.smoothed_rate(higher).variance + each.smoothed_rate(lower).variance,
+            math.hypot(each.smoothed_rate(higher).error, each.smoothed_rate(lower).error),
         )
         for each in (earlier, later)
     )
-    change, z = after.minus(before), normal_quantile(level)
+    change, z = difference(after, before), normal_quantile(level)
     if change.z <= z:
         return None
     turned = _has_turned(before, after)
@@ -141,7 +127,7 @@ def _rate_gap_shift(earlier: Measured, later: Measured, names: Names, level: flo
         groups=(higher, lower) if turned else names,
         before=abs(before.value),
         after=after.value,
-        chance=z * math.sqrt(change.variance),
+        chance=z * change.error,
         reversed=turned,
         worse=_is_worse(abs(before.value), after.value, turned),
     )
@@ -185,16 +171,16 @@ def ratio_shift(
 ) -> RatioShift | None:
     lower, higher = sorted(names, key=lambda name: later.rate(name, outcome))
 
-    def log_ratio(each: Measured) -> _Estimate:
-        top, bottom = (each.smoothed_rate(name, outcome).logarithm() for name in (lower, higher))
-        return top.minus(bottom)
+    def log_ratio(each: Measured) -> Estimate:
+        top, bottom = (logarithm(each.smoothed_rate(name, outcome)) for name in (lower, higher))
+        return difference(top, bottom)
 
     def ratio(each: Measured) -> float | None:
         bottom = each.rate(higher, outcome)
         return each.rate(lower, outcome) / bottom if bottom else None
 
     before, after = log_ratio(earlier), log_ratio(later)
-    z = after.minus(before).z
+    z = difference(after, before).z
     if z <= normal_quantile(level):
         return None
     return RatioShift(
@@ -207,7 +193,7 @@ def ratio_shift(
     )
 
 
-def _has_turned(before: _Estimate, after: _Estimate) -> bool:
+def _has_turned(before: Estimate, after: Estimate) -> bool:
     opposite = before.value * after.value < 0
     return opposite and min(before.z, after.z) > normal_quantile(FALSE_ALARM_RATE)
 

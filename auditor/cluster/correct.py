@@ -23,8 +23,8 @@ from auditor.correctors.run import (
     checked_targets,
     open_to_correct,
     rows_written,
+    with_column,
 )
-from auditor.correctors.tables import with_column
 from auditor.correctors.using import resolve_options
 from auditor.io.sources import Source
 from auditor.stats.arrays import is_binary
@@ -78,4 +78,5 @@ def _correct(
     rng = np.random.Generator(np.random.PCG64(options.seed).advance(scored_before))
     applied, oddities = apply_to_part(saved, rows, options.unseen, rng)
     counts = _PartCounts(replace(applied, values=np.empty(0)), oddities, is_binary(rows.scores))
-    return with_column(part.cells(), options.out_column, applied.values), counts
+    cells = part.table.cells_like(part.first_names)
+    return with_column(cells, options.out_column, applied.values), counts

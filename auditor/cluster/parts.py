@@ -49,18 +49,6 @@ class Part:
     def with_examples(self, more: Mapping[str, Sequence[str]]) -> "Part":
         return replace(self, examples={**self.examples, **more})
 
-    def cells(self) -> pa.Table:
-        """Every column as written, in the first file's order."""
-        table = self.table
-        with explaining(table.source):
-            cells = table.cells()
-        if table.names == self.first_names:
-            return cells
-        if len(table.names) != len(self.first_names):
-            raise InputError(f"{table.source} and the first file have different columns.")
-        places = [table.find(name) for name in self.first_names]
-        return cells.select(places).rename_columns(self.first_names)
-
 
 @dataclass(frozen=True)
 class SharedCoding:

@@ -40,7 +40,7 @@ Cells = dict[Traits, Representatives]
 
 
 @dataclass(frozen=True)
-class Plan:
+class SummaryPlan:
     coding: SharedCoding
     thresholds: Sequence[float]
     seed: int
@@ -53,7 +53,7 @@ def summarise(cluster: Cluster, census: Census, settings: Settings) -> Cells:
     levels, nodes = 2, len(census.parts)
     while (nodes := math.ceil(nodes / _FAN_IN)) > 1:
         levels += 1
-    plan = Plan(
+    plan = SummaryPlan(
         coding=census.coding,
         thresholds=settings.threshold,
         seed=settings.seed,
@@ -81,7 +81,7 @@ def dp_error(cells: Cells) -> float:
     return 2 * max(cell.error_share() for cell in cells.values())
 
 
-def _of_part(plan: Plan, part: Part) -> Cells:
+def _of_part(plan: SummaryPlan, part: Part) -> Cells:
     rows = rows_of_part(plan.coding, part)
     if not len(rows):  # every count is 0
         return {}
@@ -129,7 +129,7 @@ def _alike(traits: Sequence[Ints]) -> list[Ints]:
     return np.split(order, np.flatnonzero(changes) + 1)
 
 
-def _merged(plan: Plan, oversampling: int, summaries: Sequence[Cells]) -> Cells:
+def _merged(plan: SummaryPlan, oversampling: int, summaries: Sequence[Cells]) -> Cells:
     cells: dict[Traits, list[Representatives]] = defaultdict(list)
     for summary in summaries:
         for key, cell in summary.items():
@@ -137,7 +137,9 @@ def _merged(plan: Plan, oversampling: int, summaries: Sequence[Cells]) -> Cells:
     return _thinned(plan, oversampling, cells)
 
 
-def _thinned(plan: Plan, oversampling: int, cells: dict[Traits, list[Representatives]]) -> Cells:
+def _thinned(
+    plan: SummaryPlan, oversampling: int, cells: dict[Traits, list[Representatives]]
+) -> Cells:
     rows = sum(cell.rows.count() for shares in cells.values() for cell in shares)
     budget = plan.summary_rows * min(oversampling * rows / plan.rows, 1)
     sizes = [sum(map(len, shares)) for key, shares in cells.items() if key.usable]

@@ -14,7 +14,6 @@ import msgspec
 
 from auditor.core.errors import InputError
 
-Content = TypeVar("Content", bound=msgspec.Struct)
 Decoded = TypeVar("Decoded")
 
 MAX_STORED_BYTES = 256 * 2**20
@@ -166,7 +165,3 @@ def read_stored(path: Path, newest: int, what: str) -> StoredFile:
             f"one reads up to {newest}. Upgrade the auditor."
         )
     return StoredFile(path, what, content, version)
-
-
-def read_versioned(path: Path, layout: type[Content], newest: int, what: str) -> Content:
-    return read_stored(path, newest, what).decode(layout)

@@ -23,7 +23,7 @@ class JoinRecord(msgspec.Struct, frozen=True, kw_only=True):
 
     files: list[str]
     on: list[str]
-    sha256: str | None
+    sha256: str | None = None
     rows_matched: int
     rows_unmatched: int
 

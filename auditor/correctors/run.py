@@ -4,16 +4,19 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from auditor.core.errors import AuditError, InputError, NoSuchColumnError
 from auditor.core.files import replacing
-from auditor.core.names import listing
+from auditor.core.names import listing, one_line
 from auditor.correctors.applying import Applied, apply_correction
-from auditor.correctors.fitted import FittedCorrection
+from auditor.correctors.fitted import ColumnNames, FittedCorrection
+from auditor.correctors.fitting import fit_correction
 from auditor.correctors.notes import (
     calibration_notes,
     caution,
@@ -21,18 +24,17 @@ from auditor.correctors.notes import (
     row_notes,
     weight_notes,
 )
-from auditor.correctors.options import CorrectOptions
+from auditor.correctors.options import CorrectOptions, tuned
 from auditor.correctors.storage import FORMATS, save_correction
-from auditor.correctors.tables import check_new_column, fit_table, with_column
 from auditor.correctors.using import resolve_options
 from auditor.io.files import InputFile
 from auditor.io.memory import warn_if_too_large
 from auditor.io.sources import Source
 from auditor.io.writing import check_format, dialect_for, write_tables
 from auditor.prepare.opening import OpenedInput, open_input
-from auditor.prepare.reading import read_rows
+from auditor.prepare.reading import InputRows, read_rows
 from auditor.prepare.roles import ChosenRoles
-from auditor.stats.arrays import is_binary
+from auditor.stats.arrays import Floats, is_binary
 
 
 class CorrectionRun(NamedTuple):
@@ -50,7 +52,7 @@ def run_correction(
     out, save = checked_targets(options, opened.source.files)
     rows, roles, notes = read = read_rows(opened, quartiles=saved is None)
     progress("Correcting")
-    correction, applied = saved or fit_table(read, options), None
+    correction, applied = saved or _fit(read, options), None
     # The rows take their place only once the correction is saved too.
     with ExitStack() as swaps:
         if out:
@@ -68,11 +70,32 @@ def run_correction(
     return account(roles, options, correction, applied, notes)
 
 
+def _fit(read: InputRows, options: CorrectOptions) -> FittedCorrection:
+    names = ColumnNames(
+        prediction=read.roles.prediction,
+        groups=tuple(factor.specs[0] for factor in read.rows.attributes),
+        id=read.roles.column("id") or options.id,
+    )
+    fitted = fit_correction(read.rows, blind=options.blind, min_group=options.min_group)
+    return replace(
+        tuned(fitted, options),
+        columns=names,
+        group_from=options.group_from,
+        missing=options.missing,
+    )
+
+
+def with_column(cells: pa.Table, name: str, values: Floats) -> pa.Table:
+    if len(cells) != len(values):
+        raise AuditError("The input's rows changed while they were being read. Run again.")
+    return cells.append_column(name, pa.array(values, mask=np.isnan(values)))
+
+
 @contextmanager
 def rows_written(tables: Iterable[pa.Table], out: Path, opened: OpenedInput) -> Iterator[None]:
     """Write a draft, which becomes `out` if the block succeeds."""
     dialect = dialect_for(
-        out, opened.source.tables, opened.roles.prediction, opened.options.decimal
+        out, opened.source.tables, opened.plan.roles.prediction, opened.plan.options.decimal
     )
     with _writing(out), replacing(out, made_from=_local_paths(opened)) as draft:
         write_tables(tables, draft, dialect)
@@ -112,8 +135,12 @@ def open_to_correct(
             else "and --prediction, --group or --id overrule them (--id '' for none)."
         )
         raise InputError(f"{error} The saved correction names its columns, {advice}") from None
-    if options.out:
-        check_new_column(opened, options.out_column)
+    taken = map(str.casefold, opened.source.tables[0].names)
+    if options.out and one_line(options.out_column).casefold() in taken:
+        raise InputError(
+            f"There is already a column {options.out_column!r} in {opened.source.name}. "
+            "Give the new one another name with --out-column."
+        )
     return opened
 
 

@@ -36,7 +36,7 @@ SCHEMA_VERSION = 2
 _Share = Annotated[float, Meta(ge=0, le=1)]
 
 
-class _Group(Struct, forbid_unknown_fields=True):
+class _StoredGroup(Struct, forbid_unknown_fields=True):
     name: Annotated[tuple[str, ...], Meta(min_length=1)]
     share: _Share
     rows: Annotated[int, Meta(ge=1)]
@@ -54,29 +54,29 @@ class _Group(Struct, forbid_unknown_fields=True):
             raise ValueError("the scores and ranks must ascend")
 
 
-class _File(Struct, forbid_unknown_fields=True, omit_defaults=True, tag_field="format"):
+class _File(
+    Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True, tag_field="format"
+):
     schema_version: Annotated[int, Meta(ge=1)]
     columns: ColumnNames
     alpha: AlphaOption
-
-
-class _BlindFile(_File, tag=_BLIND):
-    correction: StoredBlind
-    scale: Scale
-    attributes: Annotated[tuple[CalibratedAttribute, ...], Meta(min_length=1)]
     group_from: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
 
 
-class _BarycenterFile(_File, tag=_BARYCENTER):
+class _BlindFile(_File, kw_only=True, tag=_BLIND):
+    correction: StoredBlind
+    scale: Scale
+    attributes: Annotated[tuple[CalibratedAttribute, ...], Meta(min_length=1)]
+
+
+class _BarycenterFile(_File, kw_only=True, tag=_BARYCENTER):
     ties: Ties
     seed: SeedOption
     lowest: float | None
     highest: float | None
-    groups: Annotated[list[_Group], Meta(min_length=2)]
+    groups: Annotated[list[_StoredGroup], Meta(min_length=2)]
     too_small: tuple[GroupName, ...] = ()
-    group_from: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         listed = [*(group.name for group in self.groups), *self.too_small]
@@ -119,25 +119,21 @@ def decode_correction(stored: StoredFile) -> FittedCorrection:
         correction = as_correction(BlindCorrector(saved.correction), saved.attributes, saved.scale)
     else:
         correction = _barycenter_of(saved)
-    return replace(
-        correction,
-        columns=saved.columns,
-        group_from=saved.group_from,
-        missing=saved.missing,
-        alpha=saved.alpha,
-    )
+    return replace(correction, **_settings_of(saved))
+
+
+def _settings_of(holder: FittedCorrection | _File) -> dict[str, Any]:
+    """What a correction of either method and its file both carry."""
+    return {name: getattr(holder, name) for name in ("columns", "alpha", "group_from", "missing")}
 
 
 def _blind_file(correction: FittedCorrection, corrector: BlindCorrector) -> _BlindFile:
     return _BlindFile(
         schema_version=SCHEMA_VERSION,
-        columns=correction.columns,
-        alpha=correction.alpha,
+        **_settings_of(correction),
         correction=corrector.stored(),
         scale=correction.scale,
         attributes=correction.calibrated,
-        group_from=correction.group_from,
-        missing=correction.missing,
     )
 
 
@@ -148,14 +144,13 @@ def _barycenter_file(
     needs_version_2 = correction.too_small or correction.group_from or correction.missing
     return _BarycenterFile(
         schema_version=SCHEMA_VERSION if needs_version_2 else 1,
-        columns=correction.columns,
-        alpha=correction.alpha,
+        **_settings_of(correction),
         ties=correction.ties,
         seed=correction.seed,
         lowest=low,
         highest=high,
         groups=[
-            _Group(
+            _StoredGroup(
                 name=group.name,
                 share=group.share,
                 rows=group.rows,
@@ -168,8 +163,6 @@ def _barycenter_file(
             for group, calibrated in zip(corrector.groups, correction.groups, strict=True)
         ],
         too_small=correction.too_small,
-        group_from=correction.group_from,
-        missing=correction.missing,
     )
 
 

@@ -9,6 +9,7 @@ from functools import cache, partial
 from typing import Any, TypeAlias
 
 import pyarrow as pa
+from msgspec import structs
 
 from auditor.core.errors import InputError
 from auditor.core.names import listing
@@ -134,7 +135,7 @@ class OpenedSource:
         self._origins, self._query = origins, options.sql
         self._digests: list[Future[str | None]] = []
         self._notes = [note for origin in origins for note in origin.notes]
-        self._joins: list[tuple[Key, int, int]] = []
+        self._joins: list[JoinRecord] = []  # without their digests
         self._joined_tables: list[SourceTable] = []
         self.files = [file for origin in origins for file in origin.files]
         wanted = [*wanted, *(name for key in keys for name in key.ours + key.theirs)]
@@ -168,7 +169,11 @@ class OpenedSource:
             f"{matched:,} of {matched + unmatched:,} rows found their {listing(key.ours)} in "
             f"{listing(base_names, 3)}."
         )
-        self._joins.append((key, matched, unmatched))
+        self._joins.append(
+            JoinRecord(
+                files=base_names, on=key.ours, rows_matched=matched, rows_unmatched=unmatched
+            )
+        )
         self._joined_tables += others
         self.tables = list(joined)
 
@@ -185,15 +190,8 @@ class OpenedSource:
 
     def cells(self) -> pa.Table:
         """Every column of every row, less the joined ones. Several files need the same columns."""
-        first, parts = self._own_tables[0], []
-        for table in self._own_tables:
-            with explaining(table.source):
-                part = table.cells()
-            if table.names != first.names:
-                if len(table.names) != len(first.names):
-                    raise InputError(f"{table.source} and {first.source} have different columns.")
-                part = part.select([table.find(name) for name in first.names])
-            parts.append(part.columns)
+        first = self._own_tables[0]
+        parts = [table.cells_like(first.names).columns for table in self._own_tables]
         columns = [stacked(column) for column in zip(*parts, strict=True)]
         metadata = first.metadata if len(parts) == 1 else None
         return pa.Table.from_arrays(columns, names=first.header, metadata=metadata)
@@ -214,19 +212,8 @@ class OpenedSource:
         self.start_hashing()
         digests = [digest.result() for digest in self._digests]
         self.check_unchanged()
-        main, *others = self._origins
-        joins = [
-            JoinRecord(
-                files=origin.base_names,
-                on=key.ours,
-                sha256=digest,
-                rows_matched=matched,
-                rows_unmatched=unmatched,
-            )
-            for origin, digest, (key, matched, unmatched) in zip(
-                others, digests[1:], self._joins, strict=True
-            )
-        ]
+        main, joined = self._origins[0], zip(self._joins, digests[1:], strict=True)
+        joins = [structs.replace(join, sha256=digest) for join, digest in joined]
         return {
             "files": main.base_names,
             "sha256": _combined(digests),

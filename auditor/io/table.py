@@ -7,8 +7,10 @@ from enum import Enum
 
 import pyarrow as pa
 
+from auditor.core.errors import InputError
 from auditor.core.names import one_line
 from auditor.io.conversion import cell_text, chunked
+from auditor.io.files import explaining
 from auditor.io.header import HEAD_ROWS, find_column
 from auditor.io.numbers import Notation, has_decimal_commas
 from auditor.io.vectors import second_probability
@@ -109,10 +111,15 @@ class SourceTable(ABC):
         """What the last `read` found."""
         return None
 
-    def cells(self) -> pa.Table:
-        """Every column as written."""
-        columns = self.read(dict.fromkeys(range(len(self.header)), Use.TEXT), Notation())
-        return pa.Table.from_arrays(list(columns.values()), names=self.header)
+    def cells_like(self, names: Sequence[str]) -> pa.Table:
+        """Every column as written, in the order that the first file has these `names` in."""
+        if len(names) != len(self.names):
+            raise InputError(f"{self.source} and the first file have different columns.")
+        with explaining(self.source):
+            columns = self.read(dict.fromkeys(range(len(names)), Use.TEXT), Notation())
+        if names == self.names:
+            return pa.Table.from_arrays(list(columns.values()), names=self.header)
+        return pa.Table.from_arrays([columns[self.find(name)] for name in names], names=names)
 
 
 class MemoryTable(SourceTable):

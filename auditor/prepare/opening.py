@@ -40,15 +40,6 @@ class OpenedInput:
     source: OpenedSource
     plan: ReadingPlan
 
-    @property
-    def options(self) -> ColumnOptions:
-        return self.plan.options
-
-    @property
-    def roles(self) -> ChosenRoles:
-        """Before the values are read, which may undo a guess."""
-        return self.plan.roles
-
 
 def open_input(
     source: Source,

@@ -8,9 +8,8 @@ from auditor.core.names import cell_name
 from auditor.core.settings import Direction
 from auditor.report import numbers
 from auditor.report.text import counted, crossed, listed, quoted, shortened
-from auditor.results.audit import SCHEMA_VERSION, Attribute, AuditResult
+from auditor.results.audit import SCHEMA_VERSION, Attribute, AuditResult, foremost_attribute
 from auditor.results.disparity import Group, RatioRule
-from auditor.results.foremost import foremost_attribute
 from auditor.results.verdict import Check
 
 # Values that say nothing without their column.

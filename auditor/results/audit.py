@@ -5,6 +5,7 @@ grows with the number of rows. An undefined figure is `None`, and so is any mean
 score of a group under `MIN_DESCRIBED_ROWS` people, since it would describe individuals.
 """
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -34,16 +35,24 @@ from auditor.results.verdict import Check, Reason, Reservation, Verdict
 SCHEMA_VERSION = 2
 
 
-class Attribute(Struct, frozen=True, kw_only=True):
-    """One sensitive column, or their intersection. Figures outside `correction` use every row."""
+class Judgement(Struct, frozen=True, kw_only=True):
+    """An attribute's verdict, and its grounds."""
 
-    columns: list[str]
     verdict: Verdict
     flagged_by: list[str]  # the rules of the flagged checks
     whole_interval_beyond: bool  # for a flagged gap or ratio; False if only the estimate is
     needs_favourable: bool  # the ratio rule flags one direction, and none was given
     rows_to_settle: int | None  # if inconclusive for want of rows: about how many, in all
     too_small: list[str]  # groups too small to clear
+    checks: list[Check] = []
+    held_back_by: list[Reason] = []
+    reservations: list[Reservation] = []  # the figures behind those reasons
+
+
+class Attribute(Judgement, frozen=True, kw_only=True):
+    """One sensitive column, or their intersection. Figures outside `correction` use every row."""
+
+    columns: list[str]
     rows: int
     rows_unknown: int
     groups: list[Group]
@@ -65,9 +74,6 @@ class Attribute(Struct, frozen=True, kw_only=True):
     correction: CorrectionResult | None = None
     correction_reason: str | None = None  # a sentence, when there is no correction
     means_rounded: bool = False  # only in a report from version 1, which had no rows_masked
-    checks: list[Check] = []
-    held_back_by: list[Reason] = []
-    reservations: list[Reservation] = []  # the figures behind those reasons
     reference: str | None = None  # from --reference: every other group is compared with it alone
     protected: list[str] = []  # from --protected: only their doing worse counts
     mean_gap: MeanGap | None = None  # None for decisions
@@ -101,3 +107,13 @@ class AuditResult(Struct, frozen=True, kw_only=True):
     # The format version whose rules gave the verdicts. A report from version 1 keeps its verdicts,
     # and has no checks or reservations.
     rules_version: int = SCHEMA_VERSION
+
+
+def foremost_attribute(attributes: Sequence[Attribute]) -> Attribute | None:
+    """The one that sets the verdict. A single column is easier to explain than a cross."""
+
+    def rank(each: Attribute) -> tuple[bool, int, bool, float]:
+        verdict = each.verdict
+        return verdict == "flagged", -len(each.columns), verdict == "inconclusive", each.lead.low
+
+    return max(attributes, key=rank, default=None)

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from auditor.core.group_rows import GroupRows
 from auditor.core.settings import Direction
-from auditor.results.audit import Attribute
+from auditor.results.audit import Attribute, Judgement
 from auditor.results.disparity import Uncompared
-from auditor.results.verdict import Check, Reason, Reservation, Verdict
+from auditor.results.verdict import Check, Reservation, Verdict
 from auditor.rules.comparison import GroupComparison
 from auditor.rules.evidence import Evidence
 from auditor.stats.arrays import Mask
@@ -19,20 +18,6 @@ from auditor.stats.arrays import Mask
 MIN_SHARE_SHOWN = 0.8
 # These are tested at the report's own level, so they count in an intersection too.
 _REASONS_BEYOND_CHANCE = {"tail", "one_class", "stratum"}
-
-
-class Judgement(NamedTuple):
-    """The fields of `Attribute` with the same names."""
-
-    verdict: Verdict
-    checks: list[Check]
-    flagged_by: list[str]
-    whole_interval_beyond: bool
-    held_back_by: list[Reason]
-    reservations: list[Reservation]
-    needs_favourable: bool
-    rows_to_settle: int | None
-    too_small: list[str]
 
 
 def is_flagged(comparison: GroupComparison, evidence: Sequence[Evidence]) -> bool:

@@ -24,7 +24,7 @@ DRAWS = 640
 _BUCKETS = 512
 
 
-class Estimate(NamedTuple):
+class Bootstrapped(NamedTuple):
     """A figure, and draws of its error. The error of a maximum depends on how many others come
     close to it, which the data leave open, so there is a low case and a high case."""
 
@@ -33,11 +33,11 @@ class Estimate(NamedTuple):
     high_errors: Floats
 
     @classmethod
-    def smooth(cls, value: float, errors: Floats) -> Estimate:
+    def smooth(cls, value: float, errors: Floats) -> Bootstrapped:
         return cls(value, errors, errors)
 
 
-def change_limits(before: Estimate, after: Estimate, level: float) -> tuple[float, float]:
+def change_limits(before: Bootstrapped, after: Bootstrapped, level: float) -> tuple[float, float]:
     """The two-sided interval of after − before, each end under the case that is worst for it."""
     change = after.value - before.value
     overshoot = _upper_quantile(after.high_errors - before.low_errors, level)

@@ -4,10 +4,10 @@ import numpy as np
 
 from auditor.stats.arrays import Floats
 from auditor.stats.moments import moments, total
-from auditor.stats.paired import Estimate, Resampled
+from auditor.stats.paired import Bootstrapped, Resampled
 
 
-def auc(ascending: Floats, labels: Floats, rows: Resampled) -> Estimate | None:
+def auc(ascending: Floats, labels: Floats, rows: Resampled) -> Bootstrapped | None:
     """By each row's placement among the other class (DeLong, DeLong and Clarke-Pearson, 1988)."""
     if labels.min() == labels.max():
         return None
@@ -21,19 +21,21 @@ def auc(ascending: Floats, labels: Floats, rows: Resampled) -> Estimate | None:
 
     beaten = share_below(negative)
     errors = positive.mean_errors(beaten) - negative.mean_errors(share_below(positive))
-    return Estimate.smooth(positive.mean(beaten), errors)
+    return Bootstrapped.smooth(positive.mean(beaten), errors)
 
 
-def auc_of_decisions(selected: Floats, labels: Floats, rows: Resampled) -> Estimate | None:
+def auc_of_decisions(selected: Floats, labels: Floats, rows: Resampled) -> Bootstrapped | None:
     """(1 + true positive rate − false positive rate) / 2, from each row's chance of selection."""
     if labels.min() == labels.max():
         return None
     positive, negative = rows.scaled(labels), rows.scaled(1 - labels)
     errors = positive.mean_errors(selected) - negative.mean_errors(selected)
-    return Estimate.smooth((1 + positive.mean(selected) - negative.mean(selected)) / 2, errors / 2)
+    return Bootstrapped.smooth(
+        (1 + positive.mean(selected) - negative.mean(selected)) / 2, errors / 2
+    )
 
 
-def r_squared(predictions: Floats, labels: Floats, rows: Resampled) -> Estimate | None:
+def r_squared(predictions: Floats, labels: Floats, rows: Resampled) -> Bootstrapped | None:
     """1 − the mean squared error over the labels' variance."""
     _, mean, variance = moments(labels, rows.weights)
     if not variance:
@@ -41,7 +43,7 @@ def r_squared(predictions: Floats, labels: Floats, rows: Resampled) -> Estimate 
     squared_errors = (predictions - labels) ** 2 / variance
     unexplained = rows.mean(squared_errors)
     terms = unexplained * (labels - mean) ** 2 / variance - squared_errors
-    return Estimate.smooth(1 - unexplained, rows.mean_errors(terms))
+    return Bootstrapped.smooth(1 - unexplained, rows.mean_errors(terms))
 
 
 def on_scale_of(labels: Floats, scores: Floats, weights: Floats) -> Floats:

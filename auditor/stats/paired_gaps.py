@@ -16,7 +16,7 @@ from auditor.stats.arrays import Floats
 from auditor.stats.distances import cdf_excess, widest_gap
 from auditor.stats.distribution import Distribution
 from auditor.stats.intervals import normal_quantile
-from auditor.stats.paired import Estimate
+from auditor.stats.paired import Bootstrapped
 
 _GRID_POINTS = 64
 # These three are set by the coverage in benchmarks/candidates_study.py.
@@ -60,7 +60,7 @@ def exact_gap(groups: Mapping[int, Distribution], contrasts: Sequence[Contrast])
     )
 
 
-def largest_gap(groups: Mapping[int, Shares], contrasts: Sequence[Contrast]) -> Estimate:
+def largest_gap(groups: Mapping[int, Shares], contrasts: Sequence[Contrast]) -> Bootstrapped:
     """The largest difference that the contrasts allow, over the points of the grid."""
     return _largest_difference(
         [
@@ -73,7 +73,7 @@ def largest_gap(groups: Mapping[int, Shares], contrasts: Sequence[Contrast]) -> 
     )
 
 
-def ratio_of_extremes(rates: Mapping[int, Shares], contrast: Contrast) -> Estimate | None:
+def ratio_of_extremes(rates: Mapping[int, Shares], contrast: Contrast) -> Bootstrapped | None:
     """The lowest rate of the second list over the highest of the first, unless that is 0."""
     above, below = ([rates[group] for group in side] for side in contrast)
     top = max(float(rate.values[0]) for rate in above)
@@ -83,7 +83,7 @@ def ratio_of_extremes(rates: Mapping[int, Shares], contrast: Contrast) -> Estima
     # To first order the ratio errs as (lowest − ratio · highest) / highest does.
     scaled = [Shares(ratio * rate.values, ratio * rate.errors) for rate in above]
     gap = _largest_difference([(_highest(scaled), _highest([r.complement() for r in below]))])
-    return Estimate(ratio, -gap.high_errors / top, -gap.low_errors / top)
+    return Bootstrapped(ratio, -gap.high_errors / top, -gap.low_errors / top)
 
 
 def gap_shift_limits(
@@ -151,7 +151,7 @@ def _highest(groups: Sequence[Shares]) -> _Highest:
     return _Highest(values, leading, reduce(np.maximum, map(rival_errors, groups)))
 
 
-def _largest_difference(sides: Sequence[tuple[_Highest, _Highest]]) -> Estimate:
+def _largest_difference(sides: Sequence[tuple[_Highest, _Highest]]) -> Bootstrapped:
     """Each pair holds the highest share, and the highest complement, which is 1 − the lowest."""
     values = np.hstack([above.values + below.values - 1 for above, below in sides])
     low = np.hstack([above.low_errors + below.low_errors for above, below in sides])
@@ -163,4 +163,4 @@ def _largest_difference(sides: Sequence[tuple[_Highest, _Highest]]) -> Estimate:
     as_seen = (low - (gap - values)).max(axis=1)
     setback = doubt * _SETBACK * (low - alone[:, None]).std(axis=0)
     high -= (gap - values - setback).clip(min=0)
-    return Estimate(round(gap, 12), doubt * alone + (1 - doubt) * as_seen, high.max(axis=1))
+    return Bootstrapped(round(gap, 12), doubt * alone + (1 - doubt) * as_seen, high.max(axis=1))

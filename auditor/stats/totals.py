@@ -13,7 +13,11 @@ from auditor.stats.moments import total, total_weight
 class Estimate(NamedTuple):
     value: float
     error: float  # the standard error
-    degrees: float  # of freedom: the effective number of people, less one
+    degrees: float = math.inf  # of freedom: the effective number of people, less one
+
+    @property
+    def z(self) -> float:
+        return abs(self.value) / self.error
 
 
 NO_ESTIMATE = Estimate(math.nan, math.nan, 1.0)

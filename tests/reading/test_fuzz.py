@@ -67,7 +67,7 @@ def test_any_text_gives_a_table_or_an_input_error(seed):
             table = open_table(InputFile("f", held=content), SourceOptions(), ())
             uses = {place: rng.choice(list(Use)) for place in range(len(table.header))}
             (rows,) = {len(column) for column in table.read(uses, Notation()).values()}
-            assert rows == len(table.cells())
+            assert rows == len(table.cells_like(table.names))
             assert not rows or table.locate(rows - 1).startswith("line")
             tables += 1
     assert tables > ROUNDS / 3

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from auditor.analysis.candidates.model import GroupFigures
 from auditor.core.settings import Direction
 from auditor.results.candidates import Change
-from auditor.stats.paired import Estimate, change_limits
+from auditor.stats.paired import Bootstrapped, change_limits
 from auditor.stats.paired_gaps import Contrast, gap_shift_limits, ratio_shift_limits
 
 # The tighter of two limits misses when either does, so the second gets little of the level.
@@ -13,7 +13,10 @@ _SECOND_SHARE = 0.1
 
 
 def change_between(
-    before: Estimate, after: Estimate, level: float, within: tuple[float, float] | None = None
+    before: Bootstrapped,
+    after: Bootstrapped,
+    level: float,
+    within: tuple[float, float] | None = None,
 ) -> Change:
     """`within` holds other limits on the same change, which serve where they are tighter."""
     value = after.value - before.value

@@ -1,5 +1,7 @@
 """The candidates of an audit as a result of their own, with a verdict for a gate."""
 
+import msgspec
+
 from auditor.results.audit import Attribute, AuditResult
 from auditor.results.candidates import (
     COMPARISON_SCHEMA_VERSION,
@@ -19,19 +21,12 @@ def comparison_of(audit: AuditResult) -> ComparisonResult:
         )
         for attribute in audit.attributes
     ]
-    return ComparisonResult(
-        schema_version=COMPARISON_SCHEMA_VERSION,
-        verdict=_verdict(attributes, audit),
-        created=audit.created,
-        versions=audit.versions,
-        settings=audit.settings,
-        input=audit.input,
-        cutoff=audit.cutoff,
-        rows_calibrating=audit.rows_calibrating,
-        attributes=attributes,
-        uncompared=audit.uncompared,
-        intersection_skipped=audit.intersection_skipped,
-    )
+    own = {
+        "schema_version": COMPARISON_SCHEMA_VERSION,
+        "verdict": _verdict(attributes, audit),
+        "attributes": attributes,
+    }
+    return msgspec.convert(msgspec.structs.asdict(audit) | own, ComparisonResult)
 
 
 def _lacks_data(attribute: Attribute) -> bool:

@@ -13,7 +13,7 @@ from auditor.core.settings import Direction
 from auditor.results.candidates import AccuracyMeasure
 from auditor.stats.arrays import Floats, Mask
 from auditor.stats.distribution import SHARE_TOLERANCE, Distribution
-from auditor.stats.paired import DRAWS, Estimate
+from auditor.stats.paired import DRAWS, Bootstrapped
 from auditor.stats.paired_accuracy import auc, auc_of_decisions, on_scale_of, r_squared
 from auditor.stats.paired_gaps import (
     Contrast,
@@ -68,7 +68,7 @@ class Model:
             self.selected = high[self.order].astype(float)
             self.share_high = self.resampled.mean(self.selected)
             self.share_errors = self.resampled.mean_errors(self.selected)
-        self._accuracy: dict[AccuracyMeasure, Estimate | None] = {}
+        self._accuracy: dict[AccuracyMeasure, Bootstrapped | None] = {}
 
     def _matched(self, audited: Model) -> tuple[Floats, MatchedCutoff]:
         """Each row's chance of selection: all who tie at the cutoff share the places left."""
@@ -89,12 +89,12 @@ class Model:
         by_row[self.order] = self.selected
         return by_row[other.order]
 
-    def accuracy(self, measure: AccuracyMeasure) -> Estimate | None:
+    def accuracy(self, measure: AccuracyMeasure) -> Bootstrapped | None:
         if measure not in self._accuracy:
             self._accuracy[measure] = self._measured(measure)
         return self._accuracy[measure]
 
-    def _measured(self, measure: AccuracyMeasure) -> Estimate | None:
+    def _measured(self, measure: AccuracyMeasure) -> Bootstrapped | None:
         rows = self.paired.rows
         if rows.labels is None or not rows.describable(rows.labelled()):
             return None
@@ -150,7 +150,7 @@ class GroupFigures:
             self.rates_high[group] = _for_few_people(rate, people, unseen)
             self.cdfs[group] = _for_few_people(cdf, people, -unseen)
 
-    def dp(self, contrasts: Sequence[Contrast]) -> Estimate:
+    def dp(self, contrasts: Sequence[Contrast]) -> Bootstrapped:
         on_grid = largest_gap(self.cdfs, contrasts)
         if self.model.as_decisions:
             return on_grid
@@ -161,17 +161,17 @@ class GroupFigures:
             return self.rates_high
         return {group: rate.complement() for group, rate in self.rates_high.items()}
 
-    def ratio(self, contrast: Contrast, outcome: Direction) -> Estimate | None:
+    def ratio(self, contrast: Contrast, outcome: Direction) -> Bootstrapped | None:
         return ratio_of_extremes(self.rates(outcome), contrast)
 
-    def relative_rate(self, group: int, outcome: Direction) -> Estimate:
+    def relative_rate(self, group: int, outcome: Direction) -> Bootstrapped:
         """The group's rate of an outcome that occurs, over everyone's."""
         rate = self.rates_high[group]
         overall = Shares(np.array([self.model.share_high]), self.model.share_errors[:, None])
         if outcome == "low":
             rate, overall = rate.complement(), overall.complement()
         relative = float(rate.values[0] / overall.values[0])
-        return Estimate.smooth(
+        return Bootstrapped.smooth(
             relative, (rate.errors - relative * overall.errors)[:, 0] / overall.values[0]
         )
 

@@ -19,10 +19,10 @@ from auditor.results.candidates import (
     Reading,
     Swaps,
 )
-from auditor.stats.paired import DRAWS, Estimate
+from auditor.stats.paired import DRAWS, Bootstrapped
 from auditor.stats.paired_gaps import Contrast
 
-_EVEN = Estimate.smooth(1.0, np.zeros(DRAWS))  # a group's rate over everyone's, with no gap
+_EVEN = Bootstrapped.smooth(1.0, np.zeros(DRAWS))  # a group's rate over everyone's, with no gap
 
 
 class Worsening(NamedTuple):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 from msgspec import structs
 
@@ -37,30 +36,20 @@ from auditor.correctors.fitting import (
 )
 from auditor.correctors.groups import rows_by_group, too_small
 from auditor.correctors.specs import aligned
-from auditor.results.audit import Attribute
+from auditor.results.audit import Attribute, foremost_attribute
 from auditor.results.correction import CorrectionResult
-from auditor.results.foremost import foremost_attribute
 from auditor.stats.arrays import Mask
 
 # A blind fit takes far longer than the barycenter's.
 _MOST_BLIND_SPLITS = 3
 
 
-class Corrections(NamedTuple):
-    """These fields of `Attribute`."""
-
-    correction: CorrectionResult | None
-    correction_reason: str | None
-    blind_correction: CorrectionResult | None
-    blind_correction_reason: str | None
-
-
-def assess_corrections(
+def with_corrections(
     rows: Rows,
     groupings: Sequence[AttributeColumn],
     attributes: Sequence[Attribute],
     context: Context,
-) -> list[Corrections]:
+) -> list[Attribute]:
     """`rows` are all of the audit's, in their fixed order, with any that only calibrate.
 
     Each attribute has a grouping of those rows, in which any that it withholds are unknown.
@@ -76,13 +65,13 @@ def assess_corrections(
         except NoCorrection as absence:
             return None, str(absence)
 
-    return [
-        Corrections(
-            *attempt(assessment.barycenter, attribute),
-            *(attempt(assessment.blind, attribute) if rows.features else (None, None)),
-        )
-        for attribute in attributes
-    ]
+    def corrected(attribute: Attribute) -> Attribute:
+        found, reason = attempt(assessment.barycenter, attribute)
+        first = structs.replace(attribute, correction=found, correction_reason=reason)
+        found, reason = attempt(assessment.blind, attribute) if rows.features else (None, None)
+        return structs.replace(first, blind_correction=found, blind_correction_reason=reason)
+
+    return [corrected(attribute) for attribute in attributes]
 
 
 def _check_applicable(rows: Rows, context: Context) -> None:
