@@ -1,5 +1,6 @@
 """What only all of the input can settle: which values mean 1, the groups, and the guesses."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from auditor.core.vocabulary import calibrates, column_key
 from auditor.prepare.advice import PossibleCounts
 from auditor.prepare.cells import LocateSpelling, blaming
 from auditor.prepare.groups import GroupingRules, SpellingGroups, group_spellings, variable_of
+from auditor.prepare.no_score import likely_codes
 from auditor.prepare.opening import ReadingPlan
 from auditor.prepare.outcomes import Positives, settle_outcomes
 from auditor.prepare.parsing import Findings, check_units
@@ -23,7 +25,6 @@ from auditor.prepare.roles import ChosenRoles
 from auditor.prepare.values import Condition
 from auditor.stats.arrays import Ints
 
-_CODES_FOR_NO_SCORE = (-999, -9999, -99999)
 _LEAST_CONFIDENCES = 20  # fewer scores than this may all be above a half by chance
 
 
@@ -130,10 +131,10 @@ def _check_not_confidence(plan: ReadingPlan, findings: Sequence[Findings]) -> No
         for each in findings
         for value in each.words.get(label) or each.numbers.get(label) or ()
     }
-    lows, highs = zip(*(each.score_range for each in findings), strict=True)
+    ends = [end for each in findings for end in each.outermost]
     # The likeliest of k classes has a probability of at least 1/k.
     least = 1 / max(len(classes), 2)
-    is_confidence = least <= min(lows) < max(highs) <= 1
+    is_confidence = bool(ends) and least <= min(ends) < max(ends) <= 1
     is_pycarets = (roles.prediction, label) == ("Score", "Label") or len(classes) == 2
     if is_confidence and is_pycarets and sum(each.rows for each in findings) >= _LEAST_CONFIDENCES:
         raise ChoiceError(
@@ -145,14 +146,20 @@ def _check_not_confidence(plan: ReadingPlan, findings: Sequence[Findings]) -> No
 
 
 def _check_no_code_for_no_score(plan: ReadingPlan, findings: Sequence[Findings]) -> None:
-    """Rows that share such a code look alike in every group, which dilutes any gap."""
-    column, lowest = plan.roles.prediction, min(each.score_range[0] for each in findings)
-    is_audit = isinstance(plan.options, SampleOptions)
-    if is_audit and lowest in _CODES_FOR_NO_SCORE and not plan.missing.turned_off(column):
+    column = plan.roles.prediction
+    if not isinstance(plan.options, SampleOptions) or plan.missing.turned_off(column):
+        return
+    codes = likely_codes(
+        sum((each.outermost for each in findings), Counter[float]()),
+        many_values=any(each.numbers.get(column, []) is None for each in findings),
+        counted=bool(plan.roles.column("count")),
+    )
+    if codes and not plan.roles.column("out_of"):
+        written = [f"{code:.0f}" for code in codes]
         raise ChoiceError(
-            f"{column!r} holds {lowest:.0f}, which usually marks a row with no score. If it is a "
-            f"real score, give --missing {column + '='!r}.",
-            {"missing": (*given_for(plan.options, "missing"), f"{column}={lowest:.0f}")},
+            f"{column!r} holds {' and '.join(written)}, which usually marks a row with no score. "
+            f"If it is a real score, give --missing {column + '='!r}.",
+            {"missing": (*plan.options.missing, *(f"{column}={code}" for code in written))},
         )
 
 

@@ -1,5 +1,6 @@
 """From one table's cells to arrays. Words stay words, since only all tables can settle them."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from auditor.io.numbers import (
 )
 from auditor.io.table import SourceTable, Use
 from auditor.prepare.cells import blaming
+from auditor.prepare.no_score import outermost
 from auditor.prepare.opening import NUMERIC, ReadingPlan
 from auditor.prepare.persons import keys_of
 from auditor.prepare.roles import ROLES, ChosenRoles
@@ -48,7 +50,7 @@ class Findings:
     # Of predictions, labels and candidates: their words, or their numbers unless those are many.
     words: dict[str, list[str]] = field(default_factory=dict)
     numbers: dict[str, list[float] | None] = field(default_factory=dict)
-    score_range: tuple[float, float] = (np.inf, -np.inf)
+    outermost: Counter[float] = field(default_factory=Counter)  # of the predictions
 
 
 class SelectedCells(NamedTuple):
@@ -156,8 +158,7 @@ def parse_column(
     if content is Content.OUTCOME:
         findings.numbers[name] = _few_values(values)
     if setting == "prediction":
-        low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-        findings.score_range = (float(low), float(high))
+        findings.outermost = outermost(values)
     return _checked(values, content)
 
 
