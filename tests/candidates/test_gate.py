@@ -76,6 +76,16 @@ def test_a_small_group_left_unscored_does_not_pass():
     assert (result.verdict, found.unscored_groups, found.viable) == ("inconclusive", ["c"], False)
 
 
+@pytest.mark.parametrize(("weight", "unscored"), [(1, []), (100, ["c"])])
+def test_unscored_rows_count_by_their_weight(weight, unscored):
+    group, blank = np.where(np.arange(6000) < 25, "c", GROUPS), np.arange(6000) < 2
+    new, weights = np.where(blank, np.nan, MERIT), np.where(blank, weight, 1)
+    table = pd.DataFrame({"old": OLD, "new": new, "group": group, "w": weights})
+    result = auditor.compare(table, prediction="old", candidate="new", weight="w")
+    assert result.attributes[0].candidates[0].unscored_groups == unscored
+    assert result.verdict == ("inconclusive" if unscored else "passed")
+
+
 def test_a_cell_that_the_current_model_leaves_unscored_does_not_pass():
     blank = (SEX == "f") & ~IN_A & (np.arange(6000) % 3 == 0)
     assert compared(MERIT, MERIT, sex=SEX)[0].verdict == "passed"

@@ -173,7 +173,9 @@ class _Assessor:
         unscored = [
             name
             for name, size, left in zip(names, whole, scored.sizes[attribute], strict=True)
-            if size.people and 1 - left.rows / size.rows > self._settings.max_missing
+            if size.people
+            and 1 - min(left.rows / size.rows, left.weight / size.weight)
+            > self._settings.max_missing
         ]
         if unscored and own.reading != "more_disparate":
             own = replace(own, unsettled_by="blanks")
