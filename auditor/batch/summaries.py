@@ -30,7 +30,7 @@ def markdown(summary: Summary) -> str:
         escaped(sentences(tally, wording.movement(summary), wording.backfill(summary))),
         f"{scope} are in the [index](index.html).",
         "",
-        table_row(["Model", "Verdict", *FIGURE_COLUMNS, "PeriodChange"]),
+        table_row(["Model", "Verdict", *FIGURE_COLUMNS, "Change"]),
         "|---|---|---|--:|--:|--:|---|",
         *map(_row, shown),
         "",

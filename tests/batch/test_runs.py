@@ -32,6 +32,7 @@ def test_every_output_lists_the_worst_first(project):
     assert wide["reports"] == {"json": "wide/2026-01-01/report.json"}
     row = "| [wide](wide/2026-01-01/report.json) | flagged | sex | 0.300 | 0.10 | 0.54 | first "
     assert row in project.text("summary.md")
+    assert "| Attribute | DP | Limit | Ratio | Change |" in project.text("summary.md")
     cases = ElementTree.parse(project.out / "junit.xml").iter("testcase")
     assert [case[0].tag for case in cases] == ["error", "failure", "failure", "system-out"]
     places = [project.text("index.html").index(f">{name}</a>") for name, _ in order]
