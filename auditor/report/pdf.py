@@ -77,6 +77,8 @@ def pdf_of(page: str, created: str, attachment_name: str, attachment: bytes) -> 
     pdf: bytes = laid_out.write_pdf(
         pdf_variant="pdf/a-3a", attachments=[figures], finisher=_declare_accessible
     )
+    # This deletes WeasyPrint's copies of the fonts, which a process that ends soon would leave.
+    laid_out.font_config.__del__()
     if missing := {chr(code) for font in laid_out.fonts.values() for code in font.missing}:
         raise PdfUnavailable(
             f"No installed font can draw {printable(' '.join(sorted(missing)[:8]))}, so names in "

@@ -1,6 +1,8 @@
 import io
 import os
 import re
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -23,6 +25,13 @@ pytestmark = pytest.mark.skipif(
 def read_pdf(result, **settings):
     result = structs.replace(result, settings=structs.replace(result.settings, **settings))
     return PdfReader(io.BytesIO(render_pdf(result)))
+
+
+def test_a_run_leaves_no_temporary_files(tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [sys.executable, "-m", "auditor", "demo"]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}, check=True)
+    assert not list(scratch.iterdir())
 
 
 @pytest.fixture(scope="module")
