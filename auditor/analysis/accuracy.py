@@ -33,7 +33,7 @@ def measure_errors(rows: Rows, predictions: Floats, context: Context) -> Errors 
     if rows.labels is None or not (count := rows.count(labelled)):
         return None
     columns = predictions[labelled], rows.labels[labelled], pick(rows.weights, labelled)
-    classes = Classes.of(*columns) if context.label_kind == "binary" else None
+    classes = Classes.of(*columns) if context.outputs.label_kind == "binary" else None
     return Errors(
         rows=count,
         describable=rows.describable(labelled),

@@ -1,14 +1,15 @@
 """What the audit says about one attribute's original predictions."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice, product
 
 from msgspec import structs
 
 from auditor.analysis.context import Context
 from auditor.analysis.control import within_strata
-from auditor.analysis.curves import charted, curves_of
-from auditor.analysis.disparity import Gaps, label_gaps
+from auditor.analysis.curves import Grid, charted
+from auditor.analysis.disparity import best_established, gap_of, label_gaps, widest_pair
 from auditor.analysis.groups import describe_groups
 from auditor.analysis.outcomes import mean_gap
 from auditor.analysis.ratios import decisions_to_change, ratio_curve, ratios_at
@@ -56,12 +57,11 @@ def audit_attribute(
 ) -> Attribute:
     """`known` holds the reservations that take more than the compared rows to find."""
     evidence = [*parity_evidence(comparison), *optional_evidence(comparison)]
-    gaps = Gaps(comparison)
-    listed = gaps.best_established(evidence)[:_MAX_PAIRS].tolist()
-    wanted = list(dict.fromkeys([*listed, gaps.widest()]))
+    listed = best_established(comparison, evidence)[:_MAX_PAIRS].tolist()
+    wanted = list(dict.fromkeys([*listed, widest_pair(comparison)]))
     rows = sum(len(group.scores) for group in comparison.groups)
-    by_pair = dict(zip(wanted, map_large(gaps.gap, wanted, rows), strict=True))
-    lead, widest = by_pair[listed[0]], by_pair[gaps.widest()]
+    by_pair = dict(zip(wanted, map_large(partial(gap_of, comparison), wanted, rows), strict=True))
+    lead, widest = by_pair[listed[0]], by_pair[widest_pair(comparison)]
     strata = within_strata(comparison, lead)
 
     held_back = [*known, *strata.reservations]
@@ -99,16 +99,19 @@ def audit_attribute(
         label_curves=_curves(labels.groups, leading, [labels.lead or labels.widest]),
         control=next(iter(strata.controls), None),
         further_controls=strata.controls[1:],
-        decisions_to_change=decisions_to_change(comparison) if context.decisions else None,
+        decisions_to_change=decisions_to_change(comparison) if context.outputs.decisions else None,
     )
 
 
 def _curves(
     groups: Sequence[GroupRows], leading: Sequence[str], marked: Sequence[Gap | None]
 ) -> Curves | None:
+    if not groups:
+        return None
     by_name = {group.name: group.scores for group in groups}
     names = charted({group.name: group.count for group in groups}, leading)
-    return curves_of({name: by_name[name] for name in names}, [gap.at for gap in marked if gap])
+    shown = {name: by_name[name] for name in names}
+    return Grid.over(list(shown.values()), [gap.at for gap in marked if gap]).curves(shown)
 
 
 def _empty_cells(cells: Sequence[tuple[str, ...]]) -> list[str]:

@@ -59,7 +59,7 @@ def audit_input(
             uncompared.append(found)
     context = measurer.context
     groupings = [*map(_grouping, attributes, published)]
-    candidates = assess_candidates(rows, groupings, context.cutoff, settings)
+    candidates = assess_candidates(rows, groupings, context.outputs.cutoff, settings)
     attributes = with_corrections(rows, published, attributes, context)
     attributes = [
         structs.replace(a, candidates=c) for a, c in zip(attributes, candidates, strict=True)
@@ -75,10 +75,10 @@ def audit_input(
         settings=settings.for_storing(),
         input=record,
         using_sha256=using_sha256,
-        score_kind="decisions" if context.decisions else "scores",
-        label_kind=context.label_kind,
+        score_kind="decisions" if context.outputs.decisions else "scores",
+        label_kind=context.outputs.label_kind,
         runs_against_label=runs_against_label(measurer.rows),
-        cutoff=context.cutoff,
+        cutoff=context.outputs.cutoff,
         rows_calibrating=rows.count() - measurer.rows.count(),
         attributes=attributes,
         uncompared=uncompared,

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from auditor.core.settings import Settings
 from auditor.correctors.fitted import FittedCorrection
-from auditor.results.disparity import Cutoff
-from auditor.rules.comparison import LabelKind, Outputs
+from auditor.rules.comparison import Outputs
 from auditor.rules.rates import is_high, share_high
 from auditor.stats.arrays import Floats, Mask
 from auditor.stats.distribution import Distribution
@@ -19,25 +18,12 @@ class Context:
     saved: FittedCorrection | None
 
     @property
-    def cutoff(self) -> Cutoff:
-        """The first, if there are several."""
-        return self.outputs.cutoffs[0]
-
-    @property
-    def decisions(self) -> bool:
-        return self.outputs.decisions
-
-    @property
-    def label_kind(self) -> LabelKind | None:
-        return self.outputs.label_kind
-
-    @property
     def labels_match_scale(self) -> bool:
         """False for a 0/1 label against scores outside 0 to 1."""
-        return self.label_kind != "binary" or self.outputs.scores_expect_labels
+        return self.outputs.label_kind != "binary" or self.outputs.scores_expect_labels
 
     def is_high(self, scores: Floats) -> Mask:
-        return is_high(scores, self.cutoff)
+        return is_high(scores, self.outputs.cutoff)
 
     def rate_high(self, scores: Distribution) -> float:
-        return share_high(scores, self.cutoff.value, self.cutoff.inclusive)
+        return share_high(scores, self.outputs.cutoff.value, self.outputs.cutoff.inclusive)

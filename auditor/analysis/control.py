@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auditor.analysis.disclosure import without_a_few
-from auditor.analysis.disparity import Gaps
+from auditor.analysis.disparity import gap_of
 from auditor.core.factor import Factor, members_by_code
 from auditor.core.group_rows import GroupRows
 from auditor.results.adjusted import AdjustedGap
@@ -15,8 +15,9 @@ from auditor.results.disparity import Control, Gap, Stratum
 from auditor.results.verdict import Reservation
 from auditor.rules.catalogue import parity_evidence
 from auditor.rules.comparison import GroupComparison
-from auditor.rules.rates import Rates, favourable_rates
+from auditor.rules.rates import favourable_rates
 from auditor.rules.reservations import MOST_LISTED
+from auditor.rules.verdict import in_force
 from auditor.stats.distances import widest_gap
 from auditor.stats.distribution import Distribution
 
@@ -28,11 +29,8 @@ class Strata(NamedTuple):
 
 def within_strata(comparison: GroupComparison, lead: Gap) -> Strata:
     """The strata of all the controls share the comparison's false-alarm rate."""
-    factors = comparison.groups[0].rows.strata
-    found = [
-        _within(comparison, lead, place, share_of_level=1 / len(factors))
-        for place in range(len(factors))
-    ]
+    controls = len(comparison.groups[0].rows.strata)
+    found = [_within(comparison, lead, place, 1 / controls) for place in range(controls)]
     reservations = [each for _, own in found for each in own]
     reservations.sort(key=lambda each: -(each.gap or 0))
     return Strata([control for control, _ in found], reservations[:MOST_LISTED])
@@ -43,7 +41,7 @@ def adjusted_flags(
 ) -> list[Reservation]:
     """The adjusted gaps at the cutoff that are beyond a limit, and beyond chance."""
     settings, pairs, baseline = comparison.settings, comparison.pairs, comparison.baseline
-    rates_high = Rates.at(comparison.groups, comparison.outputs.cutoffs[0], "high").values
+    rates_high = comparison.rates_high.values
     found = []
     for each in adjusted:
         gap = each.at_cutoff
@@ -152,8 +150,9 @@ def _flags(stratum: GroupComparison, column: str, name: str) -> list[Reservation
     evidence = parity_evidence(stratum)
     found = []
     for favourable in stratum.settings.directions:
-        in_force = [each for each in evidence if each.favourable in (favourable, None)]
-        flagging = next((each for each in in_force if each.flagged.any()), None)
+        flagging = next(
+            (each for each in in_force(evidence, favourable) if each.flagged.any()), None
+        )
         if flagging is None:
             continue
         pair = int(np.where(flagging.flagged, flagging.strength, 0).argmax())
@@ -185,7 +184,7 @@ def _with_lead_pair(stratum: GroupComparison, lead: Gap) -> list[GroupRows]:
 def _widest_among(stratum: GroupComparison, cells: Sequence[GroupRows]) -> Gap:
     chosen, pairs = np.array([cell in cells for cell in stratum.groups]), stratum.pairs
     among = chosen[pairs.group] & chosen[pairs.against]
-    return Gaps(stratum).gap(int(np.where(among, stratum.dp.value, -1).argmax()))
+    return gap_of(stratum, int(np.where(among, stratum.dp.value, -1).argmax()))
 
 
 def _rows_describable(strata: Sequence[Sequence[GroupRows]]) -> int:

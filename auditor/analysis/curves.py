@@ -80,7 +80,7 @@ class Grid(NamedTuple):
     discrete: bool
 
     @classmethod
-    def over(cls, groups: Sequence[Distribution], marks: Sequence[float | None] = ()) -> "Grid":
+    def over(cls, groups: Sequence[Distribution], marks: Sequence[float | None]) -> "Grid":
         """Even steps, with both sides of every large jump and the marked scores."""
         levels = (np.arange(4 * _MAX_STEPS) + 0.5) / (4 * _MAX_STEPS)
         seen = np.unique(np.concatenate([group.quantile(levels) for group in groups]))
@@ -110,7 +110,3 @@ class Grid(NamedTuple):
         x = self.points.tolist() if self.discrete else rounded_to_span(self.points, 5)
         y = self.heights(list(groups.values()))
         return Curves(groups=list(groups), x=x, discrete=self.discrete, y=y)
-
-
-def curves_of(groups: Mapping[str, Distribution], marks: Sequence[float | None]) -> Curves | None:
-    return Grid.over(list(groups.values()), marks).curves(groups) if groups else None

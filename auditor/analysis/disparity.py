@@ -13,7 +13,6 @@ from auditor.core.rows import Rows
 from auditor.results.disparity import Gap
 from auditor.rules.bias_gap import label_squared_weights
 from auditor.rules.comparison import GroupComparison
-from auditor.rules.dp import dp_evidence
 from auditor.rules.evidence import Evidence
 from auditor.stats.arrays import Ints
 from auditor.stats.distances import wasserstein, widest_gap
@@ -21,46 +20,42 @@ from auditor.stats.distribution import Distribution
 from auditor.stats.parallel import map_large
 
 
-class Gaps:
-    """A comparison's pairs, by their place in `comparison.pairs`."""
+def widest_pair(comparison: GroupComparison) -> int:
+    """Among the groups of headline size. Of equal gaps, the best established."""
+    dp = comparison.dp
+    return int(np.lexsort((dp.chance, -dp.value, ~comparison.pairs.large))[0])
 
-    def __init__(self, comparison: GroupComparison) -> None:
-        self._comparison = comparison
-        (self._evidence,) = dp_evidence(comparison)
 
-    def widest(self) -> int:
-        """Among the groups of headline size. Of equal gaps, the best established."""
-        dp = self._comparison.dp
-        return int(np.lexsort((dp.chance, -dp.value, ~self._comparison.pairs.large))[0])
+def best_established(comparison: GroupComparison, evidence: Sequence[Evidence]) -> Ints:
+    """Flagged pairs first, then those of headline size, each by gap over chance level."""
+    flagged = np.any([each.flagged for each in evidence], axis=0)
+    eligible = flagged | comparison.pairs.large
+    return np.lexsort((-comparison.dp_that_counts.strength, ~eligible, ~flagged))
 
-    def best_established(self, evidence: Sequence[Evidence]) -> Ints:
-        """Flagged pairs first, then those of headline size, each by gap over chance level."""
-        flagged = np.any([each.flagged for each in evidence], axis=0)
-        eligible = flagged | self._comparison.pairs.large
-        return np.lexsort((-self._evidence.strength, ~eligible, ~flagged))
 
-    def gap(self, pair: int) -> Gap:
-        comparison, flagged = self._comparison, bool(self._evidence.flagged[pair])
-        # Where two curves cross, a protected group is flagged for its own side of the gap.
-        dp = comparison.dp_that_counts if flagged else comparison.dp
-        members = (int(dp.higher[pair]), int(dp.lower[pair]))
-        higher, lower = (comparison.groups_for_dp[member] for member in members)
-        value = float(dp.value[pair])
-        at = float(dp.at[pair]) if value else lower.scores.median()
-        return Gap(
-            value=value,
-            low=float(dp.low[pair]),
-            high=float(dp.high[pair]),
-            chance=float(dp.chance[pair]),
-            higher=higher.name,
-            lower=lower.name,
-            at=between_scores([higher.scores, lower.scores], at) if value else None,
-            higher_share_above=1 - float(higher.scores.cdf(at)),
-            lower_share_above=1 - float(lower.scores.cdf(at)),
-            wasserstein=wasserstein(*(comparison.groups[member].scores for member in members)),
-            flagged=flagged,
-            cleared=bool(self._evidence.within[pair]),
-        )
+def gap_of(comparison: GroupComparison, pair: int) -> Gap:
+    """`pair` is a place in `comparison.pairs`."""
+    flagged = bool(comparison.dp_that_counts.flagged[pair])
+    # Where two curves cross, a protected group is flagged for its own side of the gap.
+    dp = comparison.dp_that_counts if flagged else comparison.dp
+    members = (int(dp.higher[pair]), int(dp.lower[pair]))
+    higher, lower = (comparison.groups_for_dp[member] for member in members)
+    value = float(dp.value[pair])
+    at = float(dp.at[pair]) if value else lower.scores.median()
+    return Gap(
+        value=value,
+        low=float(dp.low[pair]),
+        high=float(dp.high[pair]),
+        chance=float(dp.chance[pair]),
+        higher=higher.name,
+        lower=lower.name,
+        at=between_scores([higher.scores, lower.scores], at) if value else None,
+        higher_share_above=1 - float(higher.scores.cdf(at)),
+        lower_share_above=1 - float(lower.scores.cdf(at)),
+        wasserstein=wasserstein(*(comparison.groups[member].scores for member in members)),
+        flagged=flagged,
+        cleared=bool(comparison.dp_that_counts.within[pair]),
+    )
 
 
 class LabelGaps(NamedTuple):
@@ -86,13 +81,13 @@ def label_gaps(comparison: GroupComparison, lead: Gap) -> LabelGaps:
     size = sum(len(group.scores) for group in comparison.groups)
     groups = [g for g in map_large(with_labels_as_scores, comparison.groups, size) if g.describable]
     # Labels that are 0 or 1 take the same interval as any others.
-    cutoff = msgspec.structs.replace(comparison.outputs.cutoffs[0], source="median")
+    cutoff = msgspec.structs.replace(comparison.outputs.cutoff, source="median")
     outputs = replace(comparison.outputs, cutoffs=(cutoff,))
     of_labels = replace(comparison, outputs=outputs, reference=None, protected=())
 
     def gap(pair: Sequence[GroupRows]) -> Gap | None:
         between = of_labels.among(pair, 1 / len(comparison.pairs))
-        return Gaps(between).gap(0) if between else None
+        return gap_of(between, 0) if between else None
 
     leading = [group for group in groups if group.name in (lead.higher, lead.lower)]
     large = [g for g in groups if g.count >= comparison.settings.min_group]

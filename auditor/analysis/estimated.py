@@ -124,12 +124,11 @@ class Regression:
 
     def _groups(self, groups: Sequence[Group]) -> list[Group]:
         comparison = self._comparison
-        rates_high = self._rates(comparison.outputs.cutoffs[0]).values.clip(0, 1)
+        rates_high = self._rates(comparison.outputs.cutoff).values.clip(0, 1)
         ratios = np.full(len(rates_high), np.nan)
         if favourable := comparison.settings.favourable:
             rates = favourable_rates(rates_high, favourable)
-            rivals = comparison.large if comparison.reference is None else [comparison.baseline]
-            ratios = rate_ratios(rates, rates[rivals].max())
+            ratios = rate_ratios(rates, rates[comparison.rivals].max())
         places = {name: place for place, name in enumerate(comparison.names)}
         return [
             structs.replace(
@@ -158,12 +157,9 @@ class Regression:
         )
         value: Floats = np.where(lower == pairs.group, group_below, group_above)
         if comparison.outputs.decisions:
-            error = self._rates(comparison.outputs.cutoffs[0]).error_of(lower, higher, 1.0)
-            chance, noise = (
-                for_each_level(normal_quantile, pairs.level) * error,
-                Z_TWO_SIDED * error,
-            )
-            margin = Z_TWO_SIDED * error
+            error = self._rates(comparison.outputs.cutoff).error_of(lower, higher, 1.0)
+            chance = for_each_level(normal_quantile, pairs.level) * error
+            noise = margin = Z_TWO_SIDED * error
         else:
             error, noise = spread / 2, critical_value(FALSE_ALARM_RATE) * spread
             chance = for_each_level(critical_value, pairs.level) * spread
@@ -187,9 +183,7 @@ class Regression:
         """By the delta method. A rate that is not above 0 leaves its pair unsettled."""
         rates = self._rates(cutoff)
         values = favourable_rates(rates.values, favourable)
-        lower, higher = pairs.ordered(
-            values[pairs.group] <= values[pairs.against], lower_is_worse=True
-        )
+        lower, higher = pairs.ordered_by(values, lower_is_worse=True)
         ratio = rate_ratios(values[lower], values[higher])
         top = np.where(values[higher] > 0, values[higher], np.nan)
         error, at_parity = (rates.error_of(lower, higher, each) / top for each in (ratio, 1.0))

@@ -43,18 +43,18 @@ def check_countable(rows: Rows, record: InputRecord) -> None:
 
 
 def local_law_144(attributes: Sequence[Grouped], context: Context) -> LocalLaw144:
-    at_median = context.cutoff.source == "median"
+    at_median = context.outputs.cutoff.source == "median"
     return LocalLaw144(
         rate="scoring" if at_median else "selection",
         favourable=context.settings.favourable or "high",
         tables=[_table(grouped, context) for grouped in attributes],
-        median_departs=at_median and context.cutoff.inclusive,
+        median_departs=at_median and context.outputs.cutoff.inclusive,
     )
 
 
 def _table(grouped: Grouped, context: Context) -> CategoryTable:
     settings, groups = context.settings, grouped.groups
-    rates = Rates.at(groups, context.cutoff, settings.favourable or "high").values
+    rates = Rates.at(groups, context.outputs.cutoff, settings.favourable or "high").values
     counts = np.array([group.count for group in groups])
     small = counts / (counts.sum() + grouped.unknown.count()) < _SMALL_SHARE
     omits = settings.omit_small_categories and not small.all()

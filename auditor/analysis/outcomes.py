@@ -94,7 +94,7 @@ def _deciles(group: GroupRows, outputs: Outputs) -> list[Decile]:
 
 
 def _rate_among(label: int, group: GroupRows, outputs: Outputs) -> Interval | None:
-    rates = rates_among(label, [group], outputs.cutoffs[0])
+    rates = rates_among(label, [group], outputs.cutoff)
     if np.isnan(rates.values[0]):
         return None
     low, high = wilson_limits(rates.values, rates.sizes, Z_TWO_SIDED)

@@ -55,20 +55,16 @@ class _ImpactRatios:
         self._rates = rates = Rates.at(comparison.groups, cutoff, favourable)
         self._evidence = evidence = evidence_at(comparison, cutoff, favourable)
         self._one_person = np.array([1 / group.people for group in comparison.groups])
-        # The groups whose rates a ratio may be taken against.
-        self._rivals = comparison.large
-        if comparison.reference is not None:
-            self._rivals = np.arange(len(comparison.groups)) == comparison.baseline
+        self._rivals = comparison.rivals
         # Of equal rates, the larger group is the firmer reference.
         self._reference = int(np.lexsort((rates.sizes, rates.values, self._rivals))[-1])
-        pairs = ratio_pairs(comparison)
+        self._pairs = pairs = ratio_pairs(comparison)
         self._level = float(pairs.level[pairs.large][0])
         with_reference = (pairs.group == self._reference) | (pairs.against == self._reference)
         self._pair_with_reference = {
             int(pairs.group[pair] + pairs.against[pair]) - self._reference: pair
             for pair in np.flatnonzero(with_reference).tolist()
         }
-        self._pairs = pairs
         # Of the groups that one is flagged against, the reference, or else the firmest.
         flagged = np.flatnonzero(evidence.flagged)
         against_reference = evidence.higher[flagged] == self._reference
@@ -111,7 +107,7 @@ class _ImpactRatios:
         level = self._level if pair is None else float(self._pairs.level[pair])
         gain = 1.0 if pair is None else float(self._pairs.overlap_gain[pair])
         own, other = (self._rates.of(np.array(each), gain) for each in (group, self._reference))
-        counts = (own.values, own.sizes, other.values, other.sizes)
+        counts = (*own, *other)
         low, high = ratio_limits(*counts, normal_quantile(level))
         return replace(
             plain,
@@ -174,13 +170,12 @@ def ratio_curve(comparison: GroupComparison) -> RatioCurve | None:
         return None
     values, inclusive = [cutoff.value for cutoff in cutoffs], cutoffs[0].inclusive
     rates_low = np.array([g.scores.cdf(values, side_of(inclusive)) for g in comparison.groups])
-    rivals = comparison.large if comparison.reference is None else [comparison.baseline]
     shown = comparison.large
     if comparison.protected:
         shown = np.isin(comparison.names, comparison.protected)
 
     def lowest(rates: Floats) -> list[float | None]:
-        ratios = rate_ratios(rates[shown].min(axis=0), rates[rivals].max(axis=0))
+        ratios = rate_ratios(rates[shown].min(axis=0), rates[comparison.rivals].max(axis=0))
         return [finite(each) for each in ratios]
 
     return RatioCurve(
@@ -194,7 +189,7 @@ def ratio_curve(comparison: GroupComparison) -> RatioCurve | None:
 
 def decisions_to_change(comparison: GroupComparison) -> float:
     """The least share of decisions that gives every group one rate, which is the median rate."""
-    rates = Rates.at(comparison.groups, comparison.outputs.cutoffs[0], "high").values
+    rates = comparison.rates_high.values
     weights = np.array([group.scores.total for group in comparison.groups])
     common = Distribution.of(rates, weights).median()
     return float(np.average(np.abs(rates - common), weights=weights))

@@ -7,7 +7,6 @@ from auditor.core.errors import InputError
 from auditor.core.settings import Settings
 from auditor.rules.bias_gap import bias_gap_evidence
 from auditor.rules.comparison import GroupComparison
-from auditor.rules.dp import dp_evidence
 from auditor.rules.error_gap import error_gap_evidence
 from auditor.rules.evidence import Evidence
 from auditor.rules.impact_ratio import ratio_evidence
@@ -18,10 +17,9 @@ class Rule(NamedTuple):
     setting: str  # the one that holds its limit
     # One entry for each thing that it measures, and none if the predictions do not allow it.
     evidence: Callable[[GroupComparison], list[Evidence]]
-    needs: str = ""  # for the message when it has a limit and no evidence
+    needs: str  # for the message when it has a limit and no evidence
 
 
-PARITY_RULES = (Rule("max_dp", dp_evidence), Rule("min_ratio", ratio_evidence))
 # These always show their figures, and join the verdict when they are given a limit.
 OPTIONAL_RULES = (
     Rule("max_mean_gap", mean_gap_evidence, "scores that are not negative, and not 0/1 decisions"),
@@ -36,7 +34,7 @@ def tests_sharing_level(settings: Settings) -> int:
 
 
 def parity_evidence(comparison: GroupComparison) -> list[Evidence]:
-    return [found for rule in PARITY_RULES for found in rule.evidence(comparison)]
+    return [comparison.dp_that_counts, *ratio_evidence(comparison)]
 
 
 def optional_evidence(comparison: GroupComparison) -> list[Evidence]:

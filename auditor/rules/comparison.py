@@ -10,7 +10,7 @@ import numpy as np
 from auditor.core.group_rows import GroupRows
 from auditor.core.settings import Direction, Settings
 from auditor.results.disparity import Cutoff
-from auditor.rules.distances import Distances, GroupValues, Side
+from auditor.rules.dp import Distances, DpEvidence
 from auditor.rules.pairs import Pairs, choose_pairs, headline_size
 from auditor.rules.rates import Rates
 from auditor.stats.arrays import Floats, Mask
@@ -37,8 +37,13 @@ class Outputs:
     summary_error: float | None
 
     @property
+    def cutoff(self) -> Cutoff:
+        """The first, if there are several."""
+        return self.cutoffs[0]
+
+    @property
     def decisions(self) -> bool:
-        return self.cutoffs[0].source == "decisions"
+        return self.cutoff.source == "decisions"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,25 +90,34 @@ class GroupComparison:
         return int(np.argmax([group.scores.total for group in self.groups]))
 
     @cached_property
-    def dp(self) -> Side:
-        """Each pair's DP distance."""
-        return self._distances.widest()
+    def rivals(self) -> Mask:
+        """The groups whose rates a ratio may be taken against."""
+        if self.reference is None:
+            return self.large
+        return np.array([name == self.reference for name in self.names])
 
     @cached_property
-    def dp_that_counts(self) -> Side:
+    def rates_high(self) -> Rates:
+        return Rates.at(self.groups, self.outputs.cutoff, "high")
+
+    @cached_property
+    def dp(self) -> DpEvidence:
+        """Each pair's DP distance."""
+        return self._distances.evidence(np.zeros_like(self.pairs.one_sided), lower_is_worse=True)
+
+    @cached_property
+    def dp_that_counts(self) -> DpEvidence:
         """The same, but in a one-sided pair only the side on which its group does worse."""
         if not self.pairs.one_sided.any():
             return self.dp
-        lower, higher = self.pairs.ordered(
-            self._distances.first_is_lower, lower_is_worse=self.settings.favourable == "high"
-        )
-        return self._distances.side(lower, higher, both_ways=~self.pairs.one_sided)
+        lower_is_worse = self.settings.favourable == "high"
+        return self._distances.evidence(self.pairs.one_sided, lower_is_worse=lower_is_worse)
 
     @cached_property
     def _distances(self) -> Distances:
-        samples = [GroupValues(group.scores, group.precision) for group in self.groups_for_dp]
-        rates = Rates.at(self.groups, self.outputs.cutoffs[0], "high")
-        return Distances(samples, self.pairs, rates if self.outputs.decisions else None)
+        decisions = self.rates_high if self.outputs.decisions else None
+        limit, summary_error = self.settings.max_dp, self.outputs.summary_error or 0
+        return Distances(self.groups_for_dp, self.pairs, decisions, limit, summary_error)
 
     def gain_between(self, first: int, second: int) -> float:
         return 1.0 if self.overlap_gain is None else float(self.overlap_gain[first, second])

@@ -27,8 +27,7 @@ def difference_evidence(
     """
     values, errors, degrees = np.array([*map(logarithm, estimates)] if relative else estimates).T
     restore: Callable[[Floats], Floats] = np.expm1 if relative else np.asarray
-    first_is_lower = values[pairs.group] <= values[pairs.against]
-    lower, higher = pairs.ordered(first_is_lower, lower_is_worse=lower_is_worse)
+    lower, higher = pairs.ordered_by(values, lower_is_worse=lower_is_worse)
     difference = values[higher] - values[lower]
     error = np.hypot(errors[lower], errors[higher]) / np.sqrt(pairs.overlap_gain)
     fewest = np.minimum(degrees[lower], degrees[higher])

@@ -11,7 +11,7 @@ from auditor.results.disparity import Cutoff
 from auditor.rules.comparison import GroupComparison
 from auditor.rules.evidence import Evidence
 from auditor.rules.rates import Rates, is_high, rate_and_size
-from auditor.stats.intervals import Z_ONE_SIDED, Z_TWO_SIDED, difference_margins, wilson_limits
+from auditor.stats.intervals import Z_ONE_SIDED, Z_TWO_SIDED
 from auditor.stats.parallel import map_large
 
 _RATES = {1: "true positive rate", 0: "false positive rate"}
@@ -44,18 +44,10 @@ def _evidence(comparison: GroupComparison, label: int, cutoff: Cutoff) -> Eviden
     tests = len(_RATES) * len(comparison.outputs.cutoffs)
     pairs = comparison.pairs.with_share_of_level(1 / tests)
     rates = rates_among(label, comparison.groups, cutoff)
-    values = rates.values
-    lower, higher = pairs.ordered(
-        values[pairs.group] <= values[pairs.against],
-        lower_is_worse=comparison.settings.favourable == "high",
-    )
-    difference = (values[higher] - values[lower]).round(12)
+    lower_is_worse = comparison.settings.favourable == "high"
+    lower, higher = pairs.ordered_by(rates.values, lower_is_worse=lower_is_worse)
+    difference = (rates.values[higher] - rates.values[lower]).round(12)
     chance = rates.chance_margins(pairs, higher, lower)
-    one_sided, two_sided = (
-        difference_margins(values, wilson_limits(values, rates.sizes, z), lower, higher)
-        / np.sqrt(pairs.overlap_gain)
-        for z in (Z_ONE_SIDED, Z_TWO_SIDED)
-    )
     return Evidence(
         rule=_RATES[label].replace(" ", "_"),
         measure=f"gap in {_RATES[label]}",
@@ -66,8 +58,8 @@ def _evidence(comparison: GroupComparison, label: int, cutoff: Cutoff) -> Eviden
         value=difference,
         low=difference - chance,
         high=difference + rates.chance_margins(pairs, lower, higher),
-        bound=difference + one_sided,
+        bound=difference + rates.wilson_margins(pairs, lower, higher, Z_ONE_SIDED),
         beyond_chance=difference > chance,
         strength=difference / chance,
-        noise=two_sided,
+        noise=rates.wilson_margins(pairs, lower, higher, Z_TWO_SIDED),
     )

@@ -39,8 +39,7 @@ def evidence_at(comparison: GroupComparison, cutoff: Cutoff, favourable: Directi
     rates = Rates.at(comparison.groups, cutoff, favourable)
     tests = RateTests(rates, ratio_pairs(comparison), limit)
     own, other = tests.own, tests.other
-    counts = (own.values, own.sizes, other.values, other.sizes)
-    low, high = ratio_limits(*counts, tests.critical_z)
+    low, high = ratio_limits(*own, *other, tests.critical_z)
     common = (own.values * own.sizes + other.values * other.sizes) / (own.sizes + other.sizes)
     with np.errstate(divide="ignore"):
         log_error = np.sqrt((1 - common) / common * (1 / own.sizes + 1 / other.sizes))
@@ -56,7 +55,7 @@ def evidence_at(comparison: GroupComparison, cutoff: Cutoff, favourable: Directi
         value=tests.ratio,
         low=low,
         high=high,
-        bound=ratio_limits(*counts, Z_ONE_SIDED)[0],
+        bound=ratio_limits(*own, *other, Z_ONE_SIDED)[0],
         beyond_chance=tests.below_limit_beyond_chance(),
         strength=tests.strength,
         noise=Z_TWO_SIDED * log_error,

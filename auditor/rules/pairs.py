@@ -37,6 +37,11 @@ class Pairs:
             np.where(as_listed, self.against, self.group),
         )
 
+    def ordered_by(self, values: Floats, *, lower_is_worse: bool) -> tuple[Ints, Ints]:
+        """The same, by one value a group."""
+        first_is_lower = values[self.group] <= values[self.against]
+        return self.ordered(first_is_lower, lower_is_worse=lower_is_worse)
+
     def between(self, first: int, second: int) -> int | None:
         forwards = (self.group == first) & (self.against == second)
         backwards = (self.group == second) & (self.against == first)
@@ -53,9 +58,9 @@ def headline_size(counts: Sequence[int], min_group: int) -> Mask:
 def choose_pairs(
     large: Mask,
     level: float,
-    reference: int | None = None,
-    protected: Collection[int] = (),
-    overlap_gain: Floats | None = None,
+    reference: int | None,
+    protected: Collection[int],
+    overlap_gain: Floats | None,
 ) -> Pairs:
     """Every pair, or only those with the reference, and only those with a protected group."""
     first, second = np.triu_indices(len(large), k=1)

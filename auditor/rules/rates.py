@@ -1,8 +1,7 @@
 """The groups' rates of one outcome, and tests of one group's rate against another's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from auditor.stats.intervals import (
     for_each_level,
     normal_quantile,
     pooled_z,
+    wilson_limits,
 )
 
 _HOPELESS_STRENGTH = 0.5
@@ -51,8 +51,7 @@ def rate_and_size(rows: Rows, hits: Mask) -> tuple[float, float]:
     return float(np.average(hits, weights=rows.weights)), size
 
 
-@dataclass(frozen=True)
-class Rates:
+class Rates(NamedTuple):
     """One entry a group. The sizes are effective sizes."""
 
     values: Floats
@@ -68,9 +67,9 @@ class Rates:
         ]
         return cls(favourable_rates(high, favourable), np.array(sizes))
 
-    def of(self, groups: Ints, gain: Floats | float = 1.0) -> "Rates":
+    def of(self, groups: Ints, gain: Floats | float) -> "Rates":
         """One entry for each of these groups, as one side of the pairs."""
-        return replace(self, values=self.values[groups], sizes=self.sizes[groups] * gain)
+        return Rates(self.values[groups], self.sizes[groups] * gain)
 
     def chance_margins(self, pairs: Pairs, first: Ints, second: Ints) -> Floats:
         """How far below its estimate first − second may lie, at each pair's level."""
@@ -81,26 +80,28 @@ class Rates:
             margins[own] = difference_margins(self.values, limits, first[own], second[own])
         return margins / np.sqrt(pairs.overlap_gain)
 
+    def wilson_margins(self, pairs: Pairs, first: Ints, second: Ints, z: float) -> Floats:
+        """The same at one z for all pairs, and on Wilson's limits."""
+        limits = wilson_limits(self.values, self.sizes, z)
+        return difference_margins(self.values, limits, first, second) / np.sqrt(pairs.overlap_gain)
+
 
 class RateTests:
     """For each pair: is the rate of `lower` under `min_ratio` times that of `higher`?"""
 
     def __init__(self, rates: Rates, pairs: Pairs, min_ratio: float) -> None:
-        first_is_lower = rates.values[pairs.group] <= rates.values[pairs.against]
-        self.lower, self.higher = pairs.ordered(first_is_lower, lower_is_worse=True)
-        self.own, self.other = (
-            rates.of(side, pairs.overlap_gain) for side in (self.lower, self.higher)
-        )
+        self.lower, self.higher = pairs.ordered_by(rates.values, lower_is_worse=True)
+        self.own = rates.of(self.lower, pairs.overlap_gain)
+        self.other = rates.of(self.higher, pairs.overlap_gain)
         self._levels = pairs.level
         self.ratio = rate_ratios(self.own.values, self.other.values)
         self.below_limit: Mask = self.ratio < min_ratio - SHARE_TOLERANCE
-        self.z = pooled_z(self.own.values, self.own.sizes, self.other.values, self.other.sizes)
+        self.z = pooled_z(*self.own, *self.other)
         self.critical_z = for_each_level(normal_quantile, pairs.level)
         self.strength: Floats = -self.z / self.critical_z
 
     def p_value(self, pair: int) -> float:
-        sides = (self.own.values, self.own.sizes, self.other.values, self.other.sizes)
-        return fisher_p(*(float(side[pair]) for side in sides))
+        return fisher_p(*(float(side[pair]) for side in (*self.own, *self.other)))
 
     def below_limit_beyond_chance(self) -> Mask:
         """Fisher's test is slow, so each group takes it against its few firmest rivals only."""

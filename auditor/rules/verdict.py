@@ -23,7 +23,7 @@ _REASONS_BEYOND_CHANCE = {"tail", "one_class", "stratum"}
 def is_flagged(comparison: GroupComparison, evidence: Sequence[Evidence]) -> bool:
     """Whichever direction may be the favourable one."""
     return all(
-        any(each.flagged.any() for each in _in_force(evidence, favourable))
+        any(each.flagged.any() for each in in_force(evidence, favourable))
         for favourable in comparison.settings.directions
     )
 
@@ -39,11 +39,11 @@ def judge(
     coverage = Coverage(comparison, withheld)
 
     def verdict_if(favourable: Direction) -> Verdict:
-        in_force = _in_force(tested, favourable)
-        if any(each.flagged.any() for each in in_force):
+        counted = in_force(tested, favourable)
+        if any(each.flagged.any() for each in counted):
             return "flagged"
         held_back = any(each.favourable in (favourable, None) for each in reservations)
-        return "clear" if coverage.settles(in_force) and not held_back else "inconclusive"
+        return "clear" if coverage.settles(counted) and not held_back else "inconclusive"
 
     verdicts = {verdict_if(favourable) for favourable in comparison.settings.directions}
     needs_favourable = len(verdicts) > 1
@@ -97,7 +97,7 @@ def _holds_back(attribute: Attribute) -> bool:
     )
 
 
-def _in_force(evidence: Sequence[Evidence], favourable: Direction) -> list[Evidence]:
+def in_force(evidence: Sequence[Evidence], favourable: Direction) -> list[Evidence]:
     return [each for each in evidence if each.favourable in (favourable, None)]
 
 
@@ -118,11 +118,6 @@ def _firmly_beyond(flagging: Sequence[Check], comparison: GroupComparison) -> bo
         any(c.whole_interval_beyond for c in flagging if c.favourable in (favourable, None))
         for favourable in comparison.settings.directions
     )
-
-
-def _within_all(evidence: Sequence[Evidence]) -> Mask:
-    within: Mask = np.all([each.within for each in evidence], axis=0)
-    return within
 
 
 class Coverage:
@@ -149,7 +144,7 @@ class Coverage:
             large_enough = each.can_tell | (np.isnan(each.value) & self._has_many_rows)
             if (large_enough & ~each.within).any():
                 return False
-        shown = self._shown(_within_all(evidence))
+        shown = self._shown(np.all([each.within for each in evidence], axis=0))
         enough = shown.sum() >= 2 and (self._amounts[shown].sum(axis=0) >= self._needed).all()
         return bool(enough and shown[self._named].all())
 

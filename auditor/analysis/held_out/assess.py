@@ -78,7 +78,7 @@ def _check_applicable(rows: Rows, context: Context) -> None:
     settings = context.settings
     if settings.no_correction:
         raise NoCorrection("The correction was left out of this audit, as was asked.")
-    if context.decisions:
+    if context.outputs.decisions:
         raise NoCorrection(NEEDS_SCORES)
     if rows.scores[0] == rows.scores[-1]:
         raise NoCorrection("Every score is the same, so there is nothing to correct.")

@@ -99,7 +99,7 @@ def _where_auc_is_needed(alphas: list[float], context: Context) -> list[float]:
     """Everywhere if it is the cost axis, and at each tenth if candidates share the chart."""
     if not context.labels_match_scale:
         return alphas
-    if context.label_kind == "binary" and context.settings.candidate:
+    if context.outputs.label_kind == "binary" and context.settings.candidate:
         return [alpha for alpha in alphas if is_tenth(alpha)]
     return []
 
