@@ -11,23 +11,26 @@ from msgspec import structs
 
 from auditor.analysis.candidates.assess import assess_candidates
 from auditor.analysis.candidates.rows import Grouping
-from auditor.analysis.held_out.assess import with_corrections
-from auditor.analysis.intersection import with_intersection
+from auditor.analysis.held_out.assess import Corrections
 from auditor.analysis.local_law_144 import check_countable, local_law_144
 from auditor.analysis.measurer import Measurer
 from auditor.analysis.outputs import runs_against_label
 from auditor.analysis.rows import split_by
 from auditor.core.errors import InputError
-from auditor.core.factor import AttributeColumn
+from auditor.core.factor import MAX_GROUPS, AttributeColumn, Factor, intersect
 from auditor.core.names import cell_name
-from auditor.core.rows import LoadedInput
+from auditor.core.rows import LoadedInput, Rows
 from auditor.core.settings import Settings
 from auditor.correctors.fitted import FittedCorrection
 from auditor.results.audit import SCHEMA_VERSION, Attribute, AuditResult
 from auditor.rules.verdict import overall_verdict
+from auditor.stats.arrays import pick
 from auditor.version import VERSION
 
 Progress = Callable[[str], None]
+
+# Up to this many cells of an intersection are worth listing however few rows they have.
+_FEW_CELLS = 20
 
 
 def audit_input(
@@ -44,9 +47,9 @@ def audit_input(
         check_countable(rows, record)
         settings = structs.replace(settings, favourable=settings.favourable or "high")
     rows = rows.in_fixed_order()
-    factors, skipped = with_intersection(rows, settings)
+    factors, skipped = _with_intersection(rows, settings)
     variables = [*rows.all_attributes, *factors[len(rows.attributes) :]]
-    measurer = Measurer(rows, variables, record, settings, saved)
+    measurer = Measurer(rows, len(variables), record, settings, saved)
 
     attributes, published, uncompared = [], [], []
     for variable in variables:
@@ -60,9 +63,10 @@ def audit_input(
     context = measurer.context
     groupings = [*map(_grouping, attributes, published)]
     candidates = assess_candidates(rows, groupings, context.outputs.cutoff, settings)
-    attributes = with_corrections(rows, published, attributes, context)
+    corrections = Corrections(rows, published, attributes, context)
     attributes = [
-        structs.replace(a, candidates=c) for a, c in zip(attributes, candidates, strict=True)
+        structs.replace(corrections.added_to(attribute), candidates=own)
+        for attribute, own in zip(attributes, candidates, strict=True)
     ]
     law = None
     if settings.standard:
@@ -85,6 +89,27 @@ def audit_input(
         intersection_skipped=skipped,
         local_law_144=law,
     )
+
+
+def _with_intersection(rows: Rows, settings: Settings) -> tuple[list[Factor], str | None]:
+    """The attributes to audit, and the reason if their intersection is not among them."""
+    attributes = list(rows.attributes)
+    if len(attributes) < 2:
+        return attributes, None
+    crossed = intersect(attributes)
+    measured = crossed.known if rows.calibrates is None else crossed.known & ~rows.calibrates
+    sizes = np.bincount(crossed.codes[measured], pick(rows.counts, measured))
+    cells = np.count_nonzero(sizes)
+    too_thin = cells > _FEW_CELLS and np.count_nonzero(sizes >= settings.min_group) < 2
+    if cells < 2:
+        reason = "fewer than two of its cells hold rows"
+    elif len(crossed.groups) > MAX_GROUPS:
+        reason = f"it has {len(crossed.groups):,} cells, and the limit is {MAX_GROUPS:,}"
+    elif too_thin and not settings.standard:
+        reason = f"fewer than two of its {cells} cells have {settings.min_group} rows"
+    else:
+        return [*attributes, crossed], None
+    return attributes, f"The intersection was not assessed: {reason}."
 
 
 def _grouping(attribute: Attribute, column: AttributeColumn) -> Grouping:

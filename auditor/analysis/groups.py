@@ -2,9 +2,9 @@
 
 import math
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from auditor.analysis.accuracy import accuracy_of, label_moments, measure_errors
+from auditor.analysis.accuracy import accuracy_of, classes_of, label_moments
 from auditor.analysis.context import Context
 from auditor.analysis.outcomes import outcomes_of, relative_mean_gap
 from auditor.analysis.rows import Grouped
@@ -21,18 +21,11 @@ def describe_groups(
     grouped: Grouped, comparison: GroupComparison, ratios: AtCutoff, context: Context
 ) -> list[Group]:
     """Every group. Those that the comparison leaves out have only their rows."""
-    compared, groups = comparison.groups, grouped.groups
-    measured = map_large(
-        lambda group: (
-            moments(group.rows.scores, group.rows.weights),
-            label_moments(group.rows),
-            measure_errors(group.rows, group.rows.scores, context),
-            outcomes_of(group, context.outputs),
-        ),
-        compared,
-        sum(len(group.scores) for group in compared),
-    )
-    label_variance = pooled_moments(labels for _, labels, _, _ in measured).variance
+    compared = comparison.groups
+    size = sum(len(group.scores) for group in compared)
+    scores = map_large(lambda group: moments(group.rows.scores, group.rows.weights), compared, size)
+    labels = map_large(label_moments, [group.rows for group in compared], size)
+    label_variance = pooled_moments(labels).variance
     whole = sum(group.scores.total for group in grouped.unmasked.values())
     baseline, favourable = comparison.baseline, context.settings.favourable
 
@@ -43,31 +36,28 @@ def describe_groups(
 
     def described(index: int) -> Group:
         group, rates = compared[index], ratios.groups[index]
-        scores, labels, errors, outcomes = measured[index]
         in_force = {"high": rates.ratio_high, "low": rates.ratio_low, None: None}[favourable]
-        accuracy = accuracy_of(errors, label_variance, context)
+        classes = classes_of(group.rows, group.rows.scores, context)
+        accuracy = accuracy_of(group.rows, group.rows.scores, classes, label_variance, context)
         return replace(
             counted(group),
             withheld=False,
             rows_masked=grouped.unmasked[group.name].count - group.count,
             share=grouped.unmasked[group.name].scores.total / whole,
             effective_size=group.precision.size,
-            mean=scores.mean,
+            mean=scores[index].mean,
             median=group.scores.median(),
-            label_mean=labels.mean if accuracy else None,
-            smd=_cohens_d(scores, group.count, measured[baseline][0], compared[baseline].count),
-            rate_high=rates.rate_high,
-            rate_size=rates.rate_size,
+            label_mean=labels[index].mean if accuracy else None,
+            smd=_cohens_d(scores[index], group.count, scores[baseline], compared[baseline].count),
+            **asdict(rates),
             impact_ratio=in_force.value if in_force else None,
-            ratio_high=rates.ratio_high,
-            ratio_low=rates.ratio_low,
-            accuracy=accuracy and _with_own_measures(accuracy, group, labels, context),
+            accuracy=accuracy and _with_own_measures(accuracy, group, labels[index], context),
             mean_gap=relative_mean_gap(comparison, index, baseline),
-            outcomes=outcomes,
+            outcomes=outcomes_of(group, context.outputs),
         )
 
-    places = {name: index for index, name in enumerate(comparison.names)}
-    return [described(places[g.name]) if g.name in places else counted(g) for g in groups]
+    by_name = {own.name: own for own in map_large(described, range(len(compared)), size)}
+    return [by_name.get(group.name) or counted(group) for group in grouped.groups]
 
 
 def _with_own_measures(

@@ -1,6 +1,6 @@
 """From the row table to each attribute's findings: its groups, its verdict and their causes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -35,7 +35,7 @@ class Measurer:
     def __init__(
         self,
         rows: Rows,
-        variables: Sequence[AttributeColumn],
+        attributes: int,
         record: InputRecord,
         settings: Settings,
         saved: FittedCorrection | None,
@@ -46,11 +46,10 @@ class Measurer:
         )
         self._every_row = rows
         self.rows, self._record = rows.take(self._measured), record
-        single = [variable for variable in variables if len(variable.columns) == 1]
-        self._named = named_groups(settings, {v.columns[0]: v.names for v in single})
+        self._named = named_groups(settings, {v.columns[0]: v.names for v in rows.all_attributes})
         described = described_rows(self.rows)
         outputs = describe_outputs(self.rows, described, settings, record.summary_error)
-        self.context = Context(settings, len(variables), outputs, saved)
+        self.context = Context(settings, attributes, outputs, saved)
         explains = self.rows.features or self.rows.contributions
         self._drivers = DriverAnalysis(self.rows) if explains else None
 
@@ -82,19 +81,17 @@ class Measurer:
         if rows.controls:
             baseline = names.index(comparison.names[comparison.baseline])
             level = comparison.level / (len(comparison.groups) - 1)
-            adjusted = adjusted_gaps(
-                rows, variable, baseline, self.context.is_high(rows.scores), level
-            )
-            adjusted = [gap for gap in adjusted if gap.group in comparison.names]
+            high = self.context.is_high(rows.scores)
+            found = adjusted_gaps(rows, variable, baseline, high, level)
+            adjusted = [gap for gap in found if gap.group in comparison.names]
         missing = missing_data(grouped, in_training, self._record, self.context.settings)
         known = [*missing, *adjusted_flags(comparison, adjusted)]
 
         if isinstance(variable, Membership):
             regression = Regression(rows, variable, comparison)
             known += regression.reservations(grouped.withheld)
-            attribute = regression.added_to(
-                audit_attribute(grouped, comparison, known, self.context)
-            )
+            weighted = audit_attribute(grouped, comparison, known, self.context)
+            attribute = regression.added_to(weighted)
         else:
             attribute = audit_attribute(grouped, comparison, known, self.context)
 

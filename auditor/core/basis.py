@@ -10,7 +10,7 @@ import numpy as np
 from auditor.core.factor import UNKNOWN, AttributeColumn, Factor
 from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows, Variable
 from auditor.stats.additive import Term
-from auditor.stats.arrays import Floats, Ints, Mask, code_type, is_binary
+from auditor.stats.arrays import Floats, Ints, Mask, code_type, is_binary, pick
 from auditor.stats.distribution import Distribution
 from auditor.stats.parallel import map_large
 
@@ -134,7 +134,7 @@ def _number(values: Floats, rows: Rows, most_knots: int, published: bool) -> Num
     counts = None if rows.counts is None else rows.counts[known].astype(float)
     inside = values[known]
     if published:
-        inside = _without_extremes(inside, None if rows.persons is None else rows.persons[known])
+        inside = _without_extremes(inside, pick(rows.persons, known))
     knots = _knots(Distribution.of(inside, counts), most_knots) if len(inside) else np.zeros(1)
     term = _between_knots(values, knots)
     if published:
@@ -170,9 +170,7 @@ def _knots(values: Distribution, most: int) -> Floats:
         rest = ~np.isin(ascending, masses)
         if not rest.any():
             return masses
-        values = Distribution(
-            ascending[rest], None if values.weights is None else values.weights[rest]
-        )
+        values = Distribution(ascending[rest], pick(values.weights, rest))
     count = min(most - len(masses), int(values.total) // MIN_DESCRIBED_ROWS)
     quantiles = values.quantile(np.linspace(0, 1, max(count, 0)))
     return np.unique(np.concatenate((masses, quantiles, ascending[[0, -1]])))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from auditor.core.factor import AttributeColumn, Factor, Membership
 from auditor.core.record import InputRecord
-from auditor.stats.arrays import Floats, Ints, Keys, Mask, count_distinct
+from auditor.stats.arrays import Floats, Ints, Keys, Mask, count_distinct, pick
 from auditor.stats.ordering import lexical_order, rough_order
 from auditor.stats.parallel import map_large
 from auditor.stats.precision import Precision
@@ -213,7 +213,3 @@ class Segment(NamedTuple):
     values: dict[str, str]  # by column
     rows_read: int
     load: Callable[[], LoadedInput]  # raises `InputError` if these rows cannot be audited
-
-
-def pick(column: NDArray[Any] | None, rows: Ints | slice) -> NDArray[Any] | None:
-    return None if column is None else column[rows]

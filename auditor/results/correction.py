@@ -129,7 +129,22 @@ LeastReason = Literal["too_few_rows", "never_within_limit", "finding_not_shown"]
 CostAxis = Literal["relative_mse", "auc", "distortion"]
 
 
-class CorrectionResult(Struct, frozen=True, kw_only=True):
+class Scan(Struct, frozen=True, kw_only=True):
+    """DP and cost along alpha, and the points that are quoted."""
+
+    cost_axis: CostAxis
+    scan: list[ScanStep]
+    scan_error: float  # the most that the scan's DP is off up to alpha = 1; 0 when exact
+    scan_error_above_1: float
+    original: Point
+    full: Point
+    optimum: Optimum
+    least: Point | None  # the smallest alpha within the limits on both DP and the ratio
+    least_reason: LeastReason | None
+    saved: Point | None  # at the alpha in the file given to --using
+
+
+class CorrectionResult(Scan, frozen=True, kw_only=True):
     """A correction, measured on rows that it was not fitted on."""
 
     source: Literal["random", "split", "saved"]
@@ -145,19 +160,9 @@ class CorrectionResult(Struct, frozen=True, kw_only=True):
     # `ties` keeps them, since no refit would close their gap. None for a random split, which
     # cannot show drift.
     holds: bool | None
-    cost_axis: CostAxis
     share_drawn: float  # rows whose value depended on a draw among ties
     rows_beyond_range: int
     wild_scores: int  # so far out that the fit and these figures leave them aside
-    scan: list[ScanStep]
-    scan_error: float  # the most that the scan's DP is off up to alpha = 1; 0 when exact
-    scan_error_above_1: float
-    original: Point
-    full: Point
-    optimum: Optimum
-    least: Point | None  # the smallest alpha within the limits on both DP and the ratio
-    least_reason: LeastReason | None
-    saved: Point | None  # at the alpha in the file given to --using
     before: Curves | None
     after: Curves | None  # at alpha = 1, on the same grid
     widest_before: Mark | None

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditor.stats.arrays import Floats
+from auditor.stats.arrays import Floats, pick
 from auditor.stats.blocks import blocks, summed_in_blocks
 from auditor.stats.distribution import Distribution
 from auditor.stats.moments import total, total_weight
@@ -47,9 +47,7 @@ class Classes(NamedTuple):
     @classmethod
     def of(cls, scores: Floats, labels: Floats, weights: Floats | None) -> "Classes":
         members = (np.flatnonzero(labels == label) for label in (0, 1))
-        return cls(
-            *(Distribution.of(scores[m], None if weights is None else weights[m]) for m in members)
-        )
+        return cls(*(Distribution.of(scores[rows], pick(weights, rows)) for rows in members))
 
     def auc(self) -> float | None:
         """The chance that a positive outscores a negative, a tie counting half."""
@@ -59,7 +57,7 @@ class Classes(NamedTuple):
 
         def twice_beaten(block: slice) -> float:
             below, through = negative.counts_around(positive.values[block])
-            weights = None if positive.weights is None else positive.weights[block]
+            weights = pick(positive.weights, block)
             return total(weights, negative.share_of_first(below) + negative.share_of_first(through))
 
         sums = map_large(twice_beaten, blocks(len(positive)), len(positive))

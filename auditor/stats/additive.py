@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from auditor.stats.arrays import Floats, Ints
+from auditor.stats.arrays import Floats, Ints, pick
 from auditor.stats.blocks import blocks
 from auditor.stats.parallel import map_large
 
@@ -35,8 +35,7 @@ class Term(NamedTuple):
     size: int
 
     def take(self, rows: Ints | slice) -> Term:
-        fractions = None if self.fractions is None else self.fractions[rows]
-        return Term(self.codes[rows], fractions, self.size)
+        return Term(self.codes[rows], pick(self.fractions, rows), self.size)
 
     def effect(self, coefficients: Floats) -> Floats:
         """X · coefficients."""

@@ -16,6 +16,10 @@ def code_type(count: int) -> np.dtype[Any]:
     return np.min_scalar_type(-count - 1)
 
 
+def pick(column: NDArray[Any] | None, rows: Ints | Mask | slice) -> NDArray[Any] | None:
+    return None if column is None else column[rows]
+
+
 def count_distinct(values: Ints) -> int:
     """Of one or more integers. A sort is several times as fast as `np.unique`."""
     ordered = np.sort(values)

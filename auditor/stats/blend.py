@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditor.stats.arrays import Floats, Ints
+from auditor.stats.arrays import Floats, Ints, pick
 from auditor.stats.blocks import blocks, summed_in_blocks
 from auditor.stats.distribution import Distribution, is_sorted
 from auditor.stats.moments import total
@@ -70,6 +70,9 @@ class ScorePairs(NamedTuple):
     corrected: Floats
     weights: Floats | None
 
+    def take(self, rows: Ints | slice) -> ScorePairs:
+        return ScorePairs(self.original[rows], self.corrected[rows], pick(self.weights, rows))
+
     def keeps_order(self) -> bool:
         return is_sorted(self.corrected)
 
@@ -103,8 +106,7 @@ class ScorePairs(NamedTuple):
                 for strip, rows in enumerate(strips)
             ]
         )
-        weights = None if self.weights is None else self.weights[order]
-        return ScorePairs(self.original[order], self.corrected[order], weights)
+        return self.take(order)
 
     def blends(self, alphas: Floats, bounds: Bounds) -> Floats:
         """`blend` at each α, one a row."""
@@ -115,12 +117,11 @@ class ScorePairs(NamedTuple):
 
     def reversed_share(self, alphas: Floats, bounds: Bounds) -> Floats:
         """`reversed_share` at each α."""
-        order = np.lexsort((self.corrected, self.original))
-        weights = None if self.weights is None else self.weights[order]
-        pairs = ScorePairs(self.original[order], self.corrected[order], weights)
+        pairs = self.take(np.lexsort((self.corrected, self.original)))
         may_reverse = alphas > (1 if pairs.keeps_order() else 0)
         shares = np.zeros(len(alphas))
-        shares[may_reverse] = reversed_share(pairs.blends(alphas[may_reverse], bounds), weights)
+        blended = pairs.blends(alphas[may_reverse], bounds)
+        shares[may_reverse] = reversed_share(blended, pairs.weights)
         return shares
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from auditor.stats.arrays import Floats, Ints
+from auditor.stats.arrays import Floats, Ints, pick
 
 BLOCK_ROWS = 65_536
 
@@ -14,14 +14,11 @@ def blocks(rows: int) -> list[slice]:
 
 
 def summed_in_blocks(
-    sums: Callable[..., Sequence[float] | Floats], *columns: Floats | None
+    sums: Callable[..., Sequence[float] | Floats], first: Floats, *others: Floats | None
 ) -> Floats:
-    """Add up `sums(*columns)` over blocks of rows. Any column but the first may be None."""
-    first = columns[0]
-    parts = [
-        sums(*(None if column is None else column[block] for column in columns))
-        for block in blocks(0 if first is None else len(first))
-    ]
+    """Add up `sums(first, *others)` over blocks of rows."""
+    columns = (first, *others)
+    parts = [sums(*(pick(column, block) for column in columns)) for block in blocks(len(first))]
     totals: Floats = np.array(parts).sum(axis=0)
     return totals
 

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from auditor.stats.arrays import Floats, Ints
+from auditor.stats.arrays import Floats, Ints, pick
 
 # Shares that differ by less than this differ only by rounding.
 SHARE_TOLERANCE = 1e-12
@@ -56,7 +56,7 @@ class Distribution:
         return len(self.values)
 
     def __getitem__(self, rows: slice) -> Distribution:
-        return Distribution(self.values[rows], None if self.weights is None else self.weights[rows])
+        return Distribution(self.values[rows], pick(self.weights, rows))
 
     def share_of_first(self, count: Ints) -> Floats:
         """The share of the weight that the lowest `count` rows hold."""

@@ -10,7 +10,7 @@ go on the buckets' sums. That keeps the covariances, and costs one pass over the
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -80,9 +80,7 @@ class Resampled:
         return Resampled(self.weights[rows], self.signed_weights[rows], self.buckets[rows])
 
     def scaled(self, shares: Floats) -> Resampled:
-        return replace(
-            self, weights=self.weights * shares, signed_weights=self.signed_weights * shares
-        )
+        return Resampled(self.weights * shares, self.signed_weights * shares, self.buckets)
 
     def mean(self, values: Floats) -> float:
         return total(self.weights, values) / self.total

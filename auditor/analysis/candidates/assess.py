@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from auditor.analysis.candidates.changes import change_between
 from auditor.analysis.candidates.contrasts import Contrasts
 from auditor.analysis.candidates.cutoffs import FurtherCutoff, further_cutoffs, with_further
 from auditor.analysis.candidates.model import GroupFigures, Model
-from auditor.analysis.candidates.reading import Reader
+from auditor.analysis.candidates.reading import Reader, change_between
 from auditor.analysis.candidates.rows import Grouping, PairedRows
 from auditor.analysis.outputs import runs_against_label
 from auditor.core.names import cell_name
@@ -161,15 +160,13 @@ class _Assessor:
                 continue
             figures = GroupFigures(model, attribute, selected_before)
             reader = Reader(audited.figures[attribute], figures, contrasts, settings, level)
-            candidates.append(reader.candidate(name, attribute, on_all_rows.figures[attribute]))
+            candidates.append(reader.candidate(name, on_all_rows.figures[attribute]))
         return candidates
 
     def _with_unscored(self, own: Candidate, scored: PairedRows, attribute: int) -> Candidate:
         """As for the audited model, no group may lack more scores than --max-missing allows."""
-        names, whole = (
-            self._paired.groupings[attribute].attribute.names,
-            self._paired.sizes[attribute],
-        )
+        names = self._paired.groupings[attribute].attribute.names
+        whole = self._paired.sizes[attribute]
         unscored = [
             name
             for name, size, left in zip(names, whole, scored.sizes[attribute], strict=True)

@@ -15,14 +15,7 @@ from auditor.stats.arrays import Floats, Mask
 from auditor.stats.distribution import SHARE_TOLERANCE, Distribution
 from auditor.stats.paired import DRAWS, Bootstrapped
 from auditor.stats.paired_accuracy import auc, auc_of_decisions, on_scale_of, r_squared
-from auditor.stats.paired_gaps import (
-    Contrast,
-    Shares,
-    exact_gap,
-    largest_gap,
-    ratio_of_extremes,
-    shared_grid,
-)
+from auditor.stats.paired_gaps import Contrast, Shares, exact_gap, largest_gap, shared_grid
 
 # The rows near a cutoff reach this far each way, as a part of the smaller side.
 _NEAR = 0.2
@@ -114,9 +107,9 @@ class GroupFigures:
 
     def __init__(self, model: Model, attribute: int, selected_before: Floats | None = None) -> None:
         """For a candidate, `selected_before` is the audited model's selection."""
-        self.model = model
-        grouping, sizes = model.paired.groupings[attribute], model.paired.sizes[attribute]
-        everyone = grouping.attribute.take(model.order).members()
+        self.model, self.column = model, model.paired.groupings[attribute].attribute
+        self.sizes = sizes = model.paired.sizes[attribute]
+        everyone = self.column.take(model.order).members()
         groups = {
             group: (rows, resampled_group(model.resampled, rows, shares))
             for group, (rows, shares) in enumerate(everyone)
@@ -160,9 +153,6 @@ class GroupFigures:
         if outcome == "high":
             return self.rates_high
         return {group: rate.complement() for group, rate in self.rates_high.items()}
-
-    def ratio(self, contrast: Contrast, outcome: Direction) -> Bootstrapped | None:
-        return ratio_of_extremes(self.rates(outcome), contrast)
 
     def relative_rate(self, group: int, outcome: Direction) -> Bootstrapped:
         """The group's rate of an outcome that occurs, over everyone's."""

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditor.analysis.candidates.changes import change_between, dp_change, ratio_change
 from auditor.analysis.candidates.contrasts import Contrasts
 from auditor.analysis.candidates.model import GroupFigures
 from auditor.core.factor import Membership
@@ -19,10 +18,33 @@ from auditor.results.candidates import (
     Reading,
     Swaps,
 )
-from auditor.stats.paired import DRAWS, Bootstrapped
-from auditor.stats.paired_gaps import Contrast
+from auditor.stats.paired import DRAWS, Bootstrapped, change_limits
+from auditor.stats.paired_gaps import (
+    Contrast,
+    gap_shift_limits,
+    ratio_of_extremes,
+    ratio_shift_limits,
+)
 
 _EVEN = Bootstrapped.smooth(1.0, np.zeros(DRAWS))  # a group's rate over everyone's, with no gap
+# The tighter of two limits misses when either does, so the second gets little of the level.
+_SECOND_SHARE = 0.1
+
+
+def change_between(
+    before: Bootstrapped,
+    after: Bootstrapped,
+    level: float,
+    within: tuple[float, float] | None = None,
+) -> Change:
+    """`within` holds other limits on the same change, which serve where they are tighter."""
+    value = after.value - before.value
+    low, high = change_limits(before, after, level)
+    if within and within[0] <= value <= within[1]:
+        low, high = max(low, within[0]), min(high, within[1])
+    figures = {"value": value, "low": low, "high": high}
+    figures |= {"before": before.value, "after": after.value}
+    return Change(**{name: round(figure, 9) + 0.0 for name, figure in figures.items()})
 
 
 class Worsening(NamedTuple):
@@ -68,24 +90,30 @@ class Reader:
     ) -> None:
         self._before, self._after, self._contrasts = before, after, contrasts
         self._settings, self._level = settings, level
-        self._dp = dp_change(before, after, contrasts.dp(), level)
+        self._dp = self._dp_change(contrasts.dp(), level)
         self._ratios = self._ratio_changes(contrasts.ratio())
 
+    def _dp_change(self, contrasts: Sequence[Contrast], level: float) -> Change:
+        before, after = self._before, self._after
+        within = gap_shift_limits(before.cdfs, after.cdfs, contrasts, level * _SECOND_SHARE)
+        return change_between(before.dp(contrasts), after.dp(contrasts), level, within)
+
     def _ratio_changes(self, contrast: Contrast) -> dict[Direction, Change]:
-        """For the favourable outcome, or for both."""
+        """For each outcome that may be favourable, if somebody ahead has it under both models."""
         if not 0 < self._before.model.share_high < 1:
             return {}
-        return {
-            outcome: change
-            for outcome in self._settings.directions
-            if (change := ratio_change(self._before, self._after, contrast, outcome, self._level))
-        }
+        changes = {}
+        for outcome in self._settings.directions:
+            rates = self._before.rates(outcome), self._after.rates(outcome)
+            before, after = (ratio_of_extremes(own, contrast) for own in rates)
+            if before and after:
+                within = ratio_shift_limits(*rates, contrast, self._level * _SECOND_SHARE)
+                changes[outcome] = change_between(before, after, self._level, within)
+        return changes
 
-    def candidate(self, name: str, attribute: int, on_all_rows: GroupFigures) -> Candidate:
-        paired = self._after.model.paired
-        column, sizes = paired.groupings[attribute].attribute, paired.sizes[attribute]
+    def candidate(self, name: str, on_all_rows: GroupFigures) -> Candidate:
+        column, sizes, whole = self._after.column, self._after.sizes, on_all_rows.sizes
         names = column.names
-        whole = on_all_rows.model.paired.sizes[attribute]
         blank = {g: 1 - sizes[g].weight / whole[g].weight for g in self._contrasts.groups}
         dp = Worsening.of_dp(self._dp)
         ratios = {outcome: Worsening.of_ratio(change) for outcome, change in self._ratios.items()}
@@ -146,7 +174,7 @@ class Reader:
         rates, (ahead, behind) = self._after.rates(outcome), self._contrasts.ratio()
         least = {g: float(rates[g].values[0]) * (1 - blank[g]) for g in blank}
         worst = min(least[g] for g in behind) / max(least[g] + blank[g] for g in ahead)
-        audited = on_all_rows.ratio(self._contrasts.ratio(), outcome)
+        audited = ratio_of_extremes(on_all_rows.rates(outcome), (ahead, behind))
         assert audited is not None
         return max(self._ratios[outcome].value - (worst - audited.value), 0)
 
@@ -179,24 +207,21 @@ class Reader:
         if len(self._after.cdfs) == 2:
             return set()
         others = [group for group in self._contrasts.others if group in self._after.cdfs]
-        changes = {group: self._pair_dp(group, self._level / len(others)) for group in others}
-        return {
-            group
-            for group, change in changes.items()
-            if Worsening.of_dp(change).worse and change.after > self._settings.max_dp
-        }
+        widened = set()
+        for group in others:
+            change = self._dp_change(self._contrasts.dp(group), self._level / len(others))
+            if Worsening.of_dp(change).worse and change.after > self._settings.max_dp:
+                widened.add(group)
+        return widened
 
     def _enough_rows(self, group: int) -> bool:
         """Whether this group and the anchor rule out a worsening as large as the limits."""
         if group not in self._after.cdfs:
             return False
-        if self._pair_dp(group, self._level).high > self._settings.max_dp:
+        if self._dp_change(self._contrasts.dp(group), self._level).high > self._settings.max_dp:
             return False
         ratios = self._ratio_changes(self._contrasts.ratio(group)).values()
         return all(ratio.low >= self._settings.min_ratio - 1 for ratio in ratios)
-
-    def _pair_dp(self, group: int, level: float) -> Change:
-        return dp_change(self._before, self._after, self._contrasts.dp(group), level)
 
     def _swaps(self, group: int, name: str, rows: int) -> Swaps:
         before, after = (own.rates_high[group].values[0] for own in (self._before, self._after))

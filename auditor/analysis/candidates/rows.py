@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditor.core.factor import AttributeColumn, Factor
-from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows, pick
-from auditor.stats.arrays import Floats, Ints
+from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows
+from auditor.stats.arrays import Floats, Ints, pick
 from auditor.stats.ordering import lexical_order
 from auditor.stats.paired import Resampled
 

@@ -2,25 +2,29 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import asdict
+
 from auditor.analysis.context import Context
 from auditor.analysis.held_out.charts import held_out_charts
 from auditor.analysis.held_out.covered import CoveredGroups, chance_level, groups_to_cover
 from auditor.analysis.held_out.drift import worst_pair
-from auditor.analysis.held_out.quoted import Scan, scan_alphas
+from auditor.analysis.held_out.quoted import scan_alphas
 from auditor.analysis.held_out.scan import is_tenth
 from auditor.analysis.held_out.side_effects import individual_changes
 from auditor.analysis.held_out.splits import SplitSource
 from auditor.analysis.held_out.trials import NoCorrection, Trial
 from auditor.core.factor import Factor
 from auditor.results.audit import Attribute
-from auditor.results.correction import CorrectionResult, OtherGroup
+from auditor.results.correction import CorrectionResult, OtherGroup, Scan
 from auditor.stats.distances import widest_gap
 from auditor.stats.intervals import critical_value, shared_level
 
 TOO_FEW = "There are too few people to fit the correction on some and measure it on others."
 
 
-def covered_groups(trials: Sequence[Trial], attribute: Attribute) -> list[CoveredGroups]:
+def covered_groups(
+    trials: Sequence[Trial], attribute: Attribute, context: Context
+) -> list[CoveredGroups]:
     """Over the groups that the figures cover, in the trials that can measure them all."""
     measurable = [
         {name for name, group in trial.groups.items() if group.rows.describable()}
@@ -37,24 +41,20 @@ def covered_groups(trials: Sequence[Trial], attribute: Attribute) -> list[Covere
     usable = [trial for trial, own in zip(trials, measurable, strict=True) if own >= set(names)]
     if not usable:
         raise NoCorrection(TOO_FEW)
-    return [CoveredGroups(trial, names) for trial in usable]
+    return [CoveredGroups(trial, names, attribute, context) for trial in usable]
 
 
 def account_of(
-    by_split: Sequence[CoveredGroups],
-    attribute: Attribute,
-    source: SplitSource,
-    wild_scores: int,
-    in_full: bool,
-    context: Context,
+    by_split: Sequence[CoveredGroups], source: SplitSource, wild_scores: int, in_full: bool
 ) -> CorrectionResult:
     """The first split is quoted. Only `in_full` are the others scanned, and the slider drawn."""
     quoted, *others = by_split
+    attribute, context = quoted.attribute, quoted.context
     trial, names, columns = quoted.trial, quoted.names, tuple(attribute.columns)
     critical = critical_value(shared_level(context.attributes, len(names)))
     widest = quoted.gap(1.0)
     chance = chance_level(quoted.groups[widest.lower], quoted.groups[widest.higher], critical)
-    scan = scan_alphas(quoted, others, chance, attribute, context, scan_others=in_full)
+    scan = scan_alphas(quoted, others, chance, scan_others=in_full)
     slider_alphas = _slider_alphas(scan) if in_full and not trial.correction.blind else []
     worst = None if source == "random" else worst_pair(trial, columns, context)
 
@@ -88,8 +88,8 @@ def account_of(
         rows_blank_feature=round(share_of("rows_blank_feature") * held_out_rows),
         wild_scores=wild_scores + sum(trial.correction.wild_scores.values()),
         changes=individual_changes(quoted, held_out_rows),
-        **scan._asdict(),
-        **held_out_charts(quoted, attribute.lead, slider_alphas)._asdict(),
+        **asdict(scan),
+        **held_out_charts(quoted, slider_alphas)._asdict(),
     )
 
 

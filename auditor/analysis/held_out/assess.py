@@ -44,36 +44,6 @@ from auditor.stats.arrays import Mask
 _MOST_BLIND_SPLITS = 3
 
 
-def with_corrections(
-    rows: Rows,
-    groupings: Sequence[AttributeColumn],
-    attributes: Sequence[Attribute],
-    context: Context,
-) -> list[Attribute]:
-    """`rows` are all of the audit's, in their fixed order, with any that only calibrate.
-
-    Each attribute has a grouping of those rows, in which any that it withholds are unknown.
-    """
-    assessment = _Assessment(rows, groupings, attributes, context)
-
-    def attempt(
-        measure: Callable[[Attribute], CorrectionResult], attribute: Attribute
-    ) -> tuple[CorrectionResult | None, str | None]:
-        try:
-            _check_applicable(rows, context)
-            return measure(attribute), None
-        except NoCorrection as absence:
-            return None, str(absence)
-
-    def corrected(attribute: Attribute) -> Attribute:
-        found, reason = attempt(assessment.barycenter, attribute)
-        first = structs.replace(attribute, correction=found, correction_reason=reason)
-        found, reason = attempt(assessment.blind, attribute) if rows.features else (None, None)
-        return structs.replace(first, blind_correction=found, blind_correction_reason=reason)
-
-    return [corrected(attribute) for attribute in attributes]
-
-
 def _check_applicable(rows: Rows, context: Context) -> None:
     settings = context.settings
     if settings.no_correction:
@@ -96,8 +66,12 @@ def _median_first(by_split: list[CoveredGroups]) -> list[CoveredGroups]:
     return by_split
 
 
-class _Assessment:
-    """Holds the work that attributes share, which is done when it is first needed."""
+class Corrections:
+    """Holds the work that attributes share, which is done when it is first needed.
+
+    `rows` are all of the audit's, in their fixed order, with any that only calibrate. Each
+    attribute has a grouping of those rows, in which any that it withholds are unknown.
+    """
 
     def __init__(
         self,
@@ -122,7 +96,24 @@ class _Assessment:
             if self._settings.ties == "keep":
                 self._saved = replace(self._saved, ties="keep")
 
-    def barycenter(self, attribute: Attribute) -> CorrectionResult:
+    def added_to(self, attribute: Attribute) -> Attribute:
+        found, reason = self._attempt(self._barycenter, attribute)
+        corrected = structs.replace(attribute, correction=found, correction_reason=reason)
+        if not self._rows.features:
+            return corrected
+        found, reason = self._attempt(self._blind, attribute)
+        return structs.replace(corrected, blind_correction=found, blind_correction_reason=reason)
+
+    def _attempt(
+        self, measure: Callable[[Attribute], CorrectionResult], attribute: Attribute
+    ) -> tuple[CorrectionResult | None, str | None]:
+        try:
+            _check_applicable(self._rows, self._context)
+            return measure(attribute), None
+        except NoCorrection as absence:
+            return None, str(absence)
+
+    def _barycenter(self, attribute: Attribute) -> CorrectionResult:
         columns = tuple(attribute.columns)
         by_split = self._of_foremost if attribute is self._foremost else []
         by_split = by_split or _median_first(self._barycenter_splits(attribute))
@@ -138,11 +129,11 @@ class _Assessment:
             self._account(by_split, attribute), other_attributes=list(filter(None, effects))
         )
 
-    def blind(self, attribute: Attribute) -> CorrectionResult:
+    def _blind(self, attribute: Attribute) -> CorrectionResult:
         if isinstance(self._blind_fits, str):
             raise NoCorrection(self._blind_fits)
         trials = [self._trial(fit, split, attribute) for fit, split in self._blind_fits]
-        by_split = covered_groups(trials, attribute)
+        by_split = covered_groups(trials, attribute, self._context)
         corrector = by_split[0].trial.correction.corrector
         assert isinstance(corrector, BlindCorrector)
         return structs.replace(
@@ -153,8 +144,7 @@ class _Assessment:
 
     def _account(self, by_split: list[CoveredGroups], attribute: Attribute) -> CorrectionResult:
         wild_scores = self._rows.count_where(self._wild)
-        in_full = attribute is self._foremost
-        return account_of(by_split, attribute, self._source, wild_scores, in_full, self._context)
+        return account_of(by_split, self._source, wild_scores, in_full=attribute is self._foremost)
 
     @cached_property
     def _wild(self) -> Mask:
@@ -189,7 +179,8 @@ class _Assessment:
         if saved and self._settings.unseen == "error":
             saved.check_seen(group.parts for group in attribute.groups)
         fits = ((saved or self._fit_barycenter(s, attribute), s) for s in self._splits)
-        return covered_groups([self._trial(*fit, attribute) for fit in fits], attribute)
+        trials = [self._trial(*fit, attribute) for fit in fits]
+        return covered_groups(trials, attribute, self._context)
 
     def _fit_barycenter(self, split: Split, attribute: Attribute) -> FittedCorrection:
         columns, settings = tuple(attribute.columns), self._settings

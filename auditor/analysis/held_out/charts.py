@@ -8,7 +8,6 @@ import numpy as np
 from auditor.analysis.curves import Grid, between_scores, charted
 from auditor.analysis.held_out.covered import CoveredGroups
 from auditor.results.correction import CurvesAtAlpha, Mark
-from auditor.results.disparity import Gap
 from auditor.results.figures import Curves
 
 # The slider's curves only move a picture, which is under a thousand units high.
@@ -25,8 +24,8 @@ class Charts(NamedTuple):
     frames: list[CurvesAtAlpha]
 
 
-def held_out_charts(quoted: CoveredGroups, lead: Gap, slider_alphas: Sequence[float]) -> Charts:
-    names = quoted.names
+def held_out_charts(quoted: CoveredGroups, slider_alphas: Sequence[float]) -> Charts:
+    names, lead = quoted.names, quoted.attribute.lead
     gaps = [quoted.gap(0.0), quoted.gap(1.0)]
     counts = {name: group.rows.count() for name, group in zip(names, quoted.groups, strict=True)}
     widest = [names[member] for gap in gaps for member in (gap.higher, gap.lower)]

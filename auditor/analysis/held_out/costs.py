@@ -9,11 +9,10 @@ from auditor.analysis.context import Context
 from auditor.analysis.held_out.covered import CoveredGroups
 from auditor.analysis.held_out.scan import is_tenth
 from auditor.analysis.held_out.trials import HeldOut
-from auditor.core.rows import pick
 from auditor.results.correction import CostAxis
 from auditor.stats.accuracy import Classes
 from auditor.stats.arrays import Floats
-from auditor.stats.blend import Bounds, ScorePairs, squared_error_along
+from auditor.stats.blend import Bounds, squared_error_along
 from auditor.stats.distribution import Distribution
 from auditor.stats.moments import Moments, moments, pooled_moments, ratio, total_weight
 from auditor.stats.parallel import map_large
@@ -55,9 +54,9 @@ class CostCurves(NamedTuple):
         return added / (1 - unexplained)
 
 
-def cost_curves(split: CoveredGroups, ascending: list[float], context: Context) -> CostCurves:
+def cost_curves(split: CoveredGroups, ascending: list[float]) -> CostCurves:
     """The squared errors are exact; AUC and reversals come from the scanner's rows."""
-    alphas, bounds = np.array(ascending), split.bounds
+    alphas, bounds, context = np.array(ascending), split.bounds, split.context
     sums = map_large(lambda g: _squared_sums(g, alphas, bounds), split.groups, split.listed_rows)
     own_scores, own_labels, changes, errors = zip(*sums, strict=True)
     scores, labels = pooled_moments(own_scores), pooled_moments(own_labels)
@@ -87,11 +86,8 @@ def _squared_sums(
     changes = squared_error_along(alphas, scores, corrected, scores, weights, bounds)
     errors = np.zeros(len(alphas))
     if rows.labels is not None:
-        columns = (column[labelled] for column in (scores, corrected, rows.labels))
-        original, moved, labels = columns
-        errors = squared_error_along(
-            alphas, original, moved, labels, pick(weights, labelled), bounds
-        )
+        original, moved, own = group.pairs.take(labelled)
+        errors = squared_error_along(alphas, original, moved, rows.labels[labelled], own, bounds)
     return moments(scores, weights), label_moments(rows), changes, errors
 
 
@@ -111,14 +107,11 @@ def _auc_curve(split: CoveredGroups, alphas: Floats) -> list[float | None]:
             rows = np.flatnonzero(group.rows.labels == label)
             if not len(rows):
                 continue
-            own = pick(group.rows.weights, rows)
-            pairs = ScorePairs(group.rows.scores[rows], group.corrected.values[rows], own)
+            pairs = group.pairs.take(rows)
             thin = pairs.thinned(split.scanner.rows_a_group).pairs
             blends.append(thin.blends(alphas, split.bounds))
-            even = np.full(
-                len(thin.original), total_weight(pairs.original, own) / len(thin.original)
-            )
-            weights.append(even if thin.weights is None else thin.weights)
+            weight, kept = total_weight(pairs.original, pairs.weights), len(thin.original)
+            weights.append(np.full(kept, weight / kept) if thin.weights is None else thin.weights)
         pooled = np.concatenate(weights)
         # Equal weights need not follow their rows, which makes the sort several times as fast.
         uneven = pooled if np.ptp(pooled) else None

@@ -21,9 +21,16 @@ from auditor.stats.parallel import map_large
 MIN_COVERED_ROWS = 200
 
 
+class HeldOutRatios(NamedTuple):
+    by_group: list[float | None]
+    lowest: float | None
+
+
 class CoveredGroups:
-    def __init__(self, trial: Trial, names: Sequence[str]) -> None:
-        self.trial, self.names = trial, list(names)
+    def __init__(
+        self, trial: Trial, names: list[str], attribute: Attribute, context: Context
+    ) -> None:
+        self.trial, self.names, self.attribute, self.context = trial, names, attribute, context
         self.groups = [trial.groups[name] for name in names]
         self.bounds = trial.correction.corrector.bounds
         self.listed_rows = sum(len(group.rows) for group in self.groups)
@@ -42,6 +49,10 @@ class CoveredGroups:
             self._gaps[alpha] = widest_gap(blended or self.blended(alpha))
         return self._gaps[alpha]
 
+    def ratios(self, blended: Sequence[Distribution], favourable: Direction) -> HeldOutRatios:
+        by_name = dict(zip(self.names, blended, strict=True))
+        return impact_ratios(by_name, favourable, self.attribute, self.context)
+
 
 def chance_level(first: HeldOut, second: HeldOut, critical: float) -> float:
     return critical * math.sqrt(first.noise + second.noise)
@@ -52,11 +63,6 @@ def groups_to_cover(attribute: Attribute) -> list[str]:
     return [g.name for g in attribute.groups if g.rows >= MIN_COVERED_ROWS or g.name in in_finding]
 
 
-class HeldOutRatios(NamedTuple):
-    by_group: list[float | None]
-    lowest: float | None
-
-
 def impact_ratios(
     groups: dict[str, Distribution], favourable: Direction, attribute: Attribute, context: Context
 ) -> HeldOutRatios:
@@ -64,13 +70,11 @@ def impact_ratios(
     rates_high = np.array([context.rate_high(scores) for scores in groups.values()])
     rates = dict(zip(groups, favourable_rates(rates_high, favourable).tolist(), strict=True))
     reference = attribute.reference
-    if not rates_high.any() or (rates_high == 1).all() or (reference and reference not in rates):
+    base = rates.get(reference) if reference else max(rates.values())
+    if not base or not rates_high.any() or (rates_high == 1).all():
         return HeldOutRatios([None] * len(rates), None)
-    base = rates[reference] if reference else max(rates.values())
-    if not base:
-        return HeldOutRatios([None] * len(rates), None)
-    quotients = rate_ratios(np.array(list(rates.values())), np.full(len(rates), base))
+    quotients = rate_ratios(np.array(list(rates.values())), np.array(base))
     ratios = dict(zip(rates, quotients.tolist(), strict=True))
     judged = [name for name in attribute.protected or rates if name != reference]
-    lowest = min((own for name in judged if (own := ratios.get(name)) is not None), default=None)
+    lowest = min((ratios[name] for name in judged if name in ratios), default=None)
     return HeldOutRatios(list(ratios.values()), lowest)

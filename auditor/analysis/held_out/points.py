@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from auditor.analysis.accuracy import Errors, accuracy_of, measure_errors
+from auditor.analysis.accuracy import accuracy_of, classes_of
 from auditor.analysis.context import Context
 from auditor.analysis.held_out.costs import CostCurves
-from auditor.analysis.held_out.covered import CoveredGroups, impact_ratios
+from auditor.analysis.held_out.covered import CoveredGroups
 from auditor.analysis.held_out.trials import HeldOut
-from auditor.results.audit import Attribute
+from auditor.results.accuracy import Accuracy
 from auditor.results.correction import GroupChange, Point
 from auditor.stats.accuracy import Classes, Differences, differences
 from auditor.stats.blend import blend, count_clipped, reversed_share
@@ -25,21 +26,21 @@ class _Effect(NamedTuple):
 
     blended: Distribution
     change: Differences
-    errors: Errors | None
+    classes: Classes | None
+    accuracy: Accuracy | None
     crossed_up: int
     crossed_down: int
     clipped: int
     reversed_share: float
 
 
-def measure_point(
-    split: CoveredGroups, alpha: float, costs: CostCurves, attribute: Attribute, context: Context
-) -> Point:
+def measure_point(split: CoveredGroups, alpha: float, costs: CostCurves) -> Point:
     """Without the ranges over other splits."""
-    effects = map_large(lambda own: _effect(own, alpha, context), split.groups, split.listed_rows)
+    effect_on = partial(_effect, alpha, costs.labels.variance, split.context)
+    effects = map_large(effect_on, split.groups, split.listed_rows)
     change = Differences(*np.sum([effect.change for effect in effects], axis=0).tolist())
-    blended = {name: effect.blended for name, effect in zip(split.names, effects, strict=True)}
-    high, low = (impact_ratios(blended, way, attribute, context) for way in ("high", "low"))
+    blended = [effect.blended for effect in effects]
+    high, low = split.ratios(blended, "high"), split.ratios(blended, "low")
 
     def group_change(index: int) -> GroupChange:
         effect = effects[index]
@@ -48,18 +49,18 @@ def measure_point(
             rows=split.groups[index].rows.count(),
             mean_change=effect.change.signed / effect.change.weight,
             mean_abs_change=effect.change.absolute / effect.change.weight,
-            rate_high=context.rate_high(effect.blended),
+            rate_high=split.context.rate_high(effect.blended),
             ratio_high=high.by_group[index],
             ratio_low=low.by_group[index],
             crossed_up=effect.crossed_up,
             crossed_down=effect.crossed_down,
-            accuracy=accuracy_of(effect.errors, costs.labels.variance, context),
+            accuracy=effect.accuracy,
         )
 
     step = costs.alphas.index(alpha)
     return Point(
         alpha=alpha,
-        dp=split.gap(alpha, list(blended.values())).distance,
+        dp=split.gap(alpha, blended).distance,
         relative_mse=costs.relative_mse[step],
         distortion=costs.distortion[step],
         auc=_pooled_auc(effects),
@@ -79,16 +80,18 @@ def measure_point(
     )
 
 
-def _effect(group: HeldOut, alpha: float, context: Context) -> _Effect:
+def _effect(alpha: float, label_variance: float, context: Context, group: HeldOut) -> _Effect:
     rows, corrected, bounds = group.rows, group.corrected.values, group.bounds
     blended = blend(rows.scores, corrected, alpha, bounds)
     was_high, is_high = context.is_high(rows.scores), context.is_high(blended)
     at_bound = np.flatnonzero((blended == bounds.low) | (blended == bounds.high))
     clipped = count_clipped(rows.scores[at_bound], corrected[at_bound], alpha, bounds)
+    classes = classes_of(rows, blended, context)
     return _Effect(
         blended=Distribution.of(blended, rows.weights),
         change=differences(blended, rows.scores, rows.weights),
-        errors=measure_errors(rows, blended, context),
+        classes=classes,
+        accuracy=accuracy_of(rows, blended, classes, label_variance, context),
         crossed_up=rows.count_where(is_high > was_high),
         crossed_down=rows.count_where(is_high < was_high),
         clipped=round(clipped * rows.count() / len(blended)),
@@ -104,7 +107,7 @@ def _rounded_total(scores: Moments, rows: int) -> float:
 
 
 def _pooled_auc(effects: Sequence[_Effect]) -> float | None:
-    classes = [e.errors.classes for e in effects if e.errors and e.errors.classes]
+    classes = [effect.classes for effect in effects if effect.classes]
     if not classes:
         return None
     rows = sum(len(effect.blended) for effect in effects)

@@ -7,29 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from auditor.analysis.context import Context
 from auditor.analysis.held_out.costs import CostCurves, cost_curves
-from auditor.analysis.held_out.covered import CoveredGroups, impact_ratios
+from auditor.analysis.held_out.covered import CoveredGroups
 from auditor.analysis.held_out.points import measure_point
 from auditor.analysis.held_out.scan import DpByAlpha, best_alpha
-from auditor.results.audit import Attribute
-from auditor.results.correction import CostAxis, LeastReason, Optimum, Point, ScanStep
+from auditor.results.correction import LeastReason, Optimum, Point, Scan, ScanStep
 from auditor.stats.distribution import Distribution
-
-
-class Scan(NamedTuple):
-    """These fields of `CorrectionResult`."""
-
-    cost_axis: CostAxis
-    scan: list[ScanStep]
-    scan_error: float
-    scan_error_above_1: float
-    original: Point
-    full: Point
-    optimum: Optimum
-    least: Point | None
-    least_reason: LeastReason | None
-    saved: Point | None
 
 
 class _OtherSplit(NamedTuple):
@@ -39,37 +22,29 @@ class _OtherSplit(NamedTuple):
 
 
 def scan_alphas(
-    quoted: CoveredGroups,
-    others: Sequence[CoveredGroups],
-    chance: float,
-    attribute: Attribute,
-    context: Context,
-    *,
-    scan_others: bool,
+    quoted: CoveredGroups, others: Sequence[CoveredGroups], chance: float, *, scan_others: bool
 ) -> Scan:
     """The `others` are the remaining splits. They give each point's ranges of DP and cost and,
     if they are scanned, the band and the ranges of α."""
+    context = quoted.context
     saved = [context.saved.alpha] if context.saved else []
     curve = quoted.scanner.search(saved)
     # The curve may be approximate, so the last word goes to the exact figures.
     best = best_alpha({a: quoted.gap(a).distance for a in (0.0, 1.0, best_alpha(curve))})
-    least, least_reason = _least(quoted, curve, chance, attribute, context)
+    least, least_reason = _least(quoted, curve, chance)
     alphas = sorted({0.0, 1.0, best, *saved, *([] if least is None else [least])})
 
     def other_split(other: CoveredGroups) -> _OtherSplit:
-        own_costs = cost_curves(other, alphas, context)
+        own_costs = cost_curves(other, alphas)
         if not scan_others:
             return _OtherSplit(other.scanner.dp(alphas), own_costs, None)
         dp = other.scanner.search_coarsely(max(curve), alphas, context.settings.max_dp)
-        return _OtherSplit(dp, own_costs, _first_within(other, dp, attribute, context))
+        return _OtherSplit(dp, own_costs, _first_within(other, dp))
 
     splits = [other_split(other) for other in others]
     scanned = splits if scan_others else []
-    costs = cost_curves(quoted, list(curve), context)
-    points = {
-        alpha: _with_ranges(measure_point(quoted, alpha, costs, attribute, context), splits)
-        for alpha in alphas
-    }
+    costs = cost_curves(quoted, list(curve))
+    points = {alpha: _with_ranges(measure_point(quoted, alpha, costs), splits) for alpha in alphas}
     best_range = _range(best, [best_alpha(split.dp) for split in scanned])
     least_range = _range(least, [split.least for split in scanned])
     return Scan(
@@ -91,35 +66,34 @@ def scan_alphas(
 
 
 def _least(
-    quoted: CoveredGroups, curve: DpByAlpha, chance: float, attribute: Attribute, context: Context
+    quoted: CoveredGroups, curve: DpByAlpha, chance: float
 ) -> tuple[float | None, LeastReason | None]:
-    if chance > context.settings.max_dp:
+    max_dp = quoted.context.settings.max_dp
+    if chance > max_dp:
         return None, "too_few_rows"
 
     @cache
     def within(alpha: float) -> bool:
         blended = quoted.blended(alpha)
-        dp_within = quoted.gap(alpha, blended).distance <= context.settings.max_dp
-        return dp_within and _ratio_within(quoted.names, blended, attribute, context)
+        dp_within = quoted.gap(alpha, blended).distance <= max_dp
+        return dp_within and _ratio_within(quoted, blended)
 
     alphas = [alpha for alpha in curve if alpha <= 1]
-    guess = _first_within(quoted, curve, attribute, context)
+    guess = _first_within(quoted, curve)
     least = _settled(alphas, 1.0 if guess is None else guess, within)
     if least is None:
         return None, "never_within_limit"
-    if least == 0 and attribute.verdict == "flagged":
+    if least == 0 and quoted.attribute.verdict == "flagged":
         return None, "finding_not_shown"
     return least, None
 
 
-def _first_within(
-    split: CoveredGroups, curve: DpByAlpha, attribute: Attribute, context: Context
-) -> float | None:
+def _first_within(split: CoveredGroups, curve: DpByAlpha) -> float | None:
     """The least α up to 1 that is within both limits, on the scanner's rows."""
     for alpha, dp in curve.items():
-        if alpha > 1 or dp > context.settings.max_dp:
+        if alpha > 1 or dp > split.context.settings.max_dp:
             continue
-        if _ratio_within(split.names, split.scanner.blended(alpha), attribute, context):
+        if _ratio_within(split, split.scanner.blended(alpha)):
             return alpha
     return None
 
@@ -136,12 +110,10 @@ def _settled(alphas: list[float], guess: float, within: Callable[[float], bool])
     return alphas[place]
 
 
-def _ratio_within(
-    names: list[str], blended: list[Distribution], attribute: Attribute, context: Context
-) -> bool:
+def _ratio_within(split: CoveredGroups, blended: list[Distribution]) -> bool:
     """Without --favourable, the ratio must be within the limit in both directions."""
-    settings, groups = context.settings, dict(zip(names, blended, strict=True))
-    lowest = (impact_ratios(groups, way, attribute, context).lowest for way in settings.directions)
+    settings = split.context.settings
+    lowest = (split.ratios(blended, way).lowest for way in settings.directions)
     return all(ratio is None or ratio >= settings.min_ratio for ratio in lowest)
 
 
