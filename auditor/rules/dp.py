@@ -87,7 +87,7 @@ class Distances:
             high=high,
             bound=bound + self._summary_error,
             beyond_chance=value > chance,
-            strength=value / chance,
+            strength=value / chance.clip(min=1e-300),
             noise=noise,
         )
 

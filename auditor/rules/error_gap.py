@@ -60,6 +60,6 @@ def _evidence(comparison: GroupComparison, label: int, cutoff: Cutoff) -> Eviden
         high=difference + rates.chance_margins(pairs, lower, higher),
         bound=difference + rates.wilson_margins(pairs, lower, higher, Z_ONE_SIDED),
         beyond_chance=difference > chance,
-        strength=difference / chance,
+        strength=difference / chance.clip(min=1e-300),
         noise=rates.wilson_margins(pairs, lower, higher, Z_TWO_SIDED),
     )

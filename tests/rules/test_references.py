@@ -95,3 +95,11 @@ def test_a_protected_cell_never_stands_in_for_the_reference():
     groups = {"sex": [cell[0] for cell in cells], "race": [cell[1] for cell in cells]}
     result = audit(scores, groups, reference="w", protected="f", **HIGH)
     assert (result.attributes[-1].reference, result.verdict) == ("m × w", "flagged")
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_protected_group_that_alone_is_selected_divides_nothing_by_zero():
+    scores = selection(P=(300, 300), R=(0, 300))
+    labels = np.tile([0.0, 1.0], 300)
+    attribute = first(*scores, labels=labels, protected="P", max_error_gap=0.1, **HIGH)
+    assert attribute.verdict == "clear"
