@@ -10,10 +10,10 @@ from auditor.report.environment import render_page
 from auditor.report.formats import Rendered, Renderers, rendered
 from auditor.report.markdown import escaped, markdown_table
 from auditor.report.pdf import pdf_of
-from auditor.report.sections.alternatives import tables
-from auditor.report.sections.alternatives.wording import METHOD, Alternatives
+from auditor.report.sections import alternatives
 from auditor.report.table import Table
 from auditor.report.text import counted, crossed, listed, names, printable, quoted, sentences
+from auditor.report.wording.alternatives import METHOD, Alternatives
 from auditor.results.candidates import Candidate, ComparisonResult
 
 _VERDICTS = {"passed": "Passed", "inconclusive": "Inconclusive", "more_disparate": "More disparate"}
@@ -115,7 +115,7 @@ def summary(result: ComparisonResult) -> str:
     memo = Memo(result)
     lines = [memo.scope(), *memo.rows_notes()]
     for own in memo.attributes:
-        lines += ["", own.name, *(f"  {line}" for line in tables.lines(own))]
+        lines += ["", own.name, *(f"  {line}" for line in alternatives.lines(own))]
     lines += ["", f"Verdict: {memo.verdict.lower()}. {memo.headline()}"]
     return "\n".join(map(printable, lines))
 
@@ -128,9 +128,9 @@ def markdown(result: ComparisonResult) -> str:
         escaped(sentences(memo.scope(), *memo.rows_notes())),
     ]
     for own in memo.attributes:
-        blocks += [f"### By {escaped(own.name)}", _markdown_table(tables.changes_table(own))]
+        blocks += [f"### By {escaped(own.name)}", _markdown_table(alternatives.changes_table(own))]
         blocks.append(escaped(sentences(own.finding(), *own.notes())))
-        if swaps := tables.swaps_table(own):
+        if swaps := alternatives.swaps_table(own):
             opening = f"<details><summary>{swaps.title}</summary>"
             blocks += [opening, _markdown_table(swaps), "</details>"]
     return "\n\n".join([*blocks, escaped(METHOD)]) + "\n"
@@ -152,7 +152,7 @@ def page(result: ComparisonResult, medium: Literal["screen", "pdf"] = "screen") 
         settings.templates,
         memo=Memo(result),
         method=METHOD,
-        tables=tables,
+        tables=alternatives,
         result=result,
         settings=settings,
         medium=medium,

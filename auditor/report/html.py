@@ -6,8 +6,7 @@ from auditor.core.errors import InputError
 from auditor.report.document import Document
 from auditor.report.environment import render_page, shows
 from auditor.report.house_style import UPGRADE
-from auditor.report.sections.ratios import findings as ratios
-from auditor.report.wording import rows, verdict
+from auditor.report.wording import ratios, rows, verdict
 from auditor.results.audit import AuditResult
 
 _WORDING = {"ratios": ratios, "rows": rows, "verdict": verdict}

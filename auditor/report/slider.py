@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from auditor.report.charts import canvas, curves
 from auditor.report.numbers import alpha
-from auditor.report.sections.correction.sentences import COST_NAMES, cost_at, named_points
 from auditor.report.subject import Subject
+from auditor.report.wording.correction import COST_NAMES, cost_at, named_points
 from auditor.results.correction import ScanPoint
 
 # The script draws in whole units of this many to a point.

@@ -2,12 +2,11 @@
 
 from auditor.report.numbers import alpha, chance, span
 from auditor.report.sections import alternatives, gap, sections_of
-from auditor.report.sections.correction import sentences as correction_wording
-from auditor.report.sections.ratios.findings import to_reference
-from auditor.report.sections.ratios.leading import leading_ratios
 from auditor.report.subject import Subject, foremost, subjects
 from auditor.report.text import capitalised, counted, crossed, printable
 from auditor.report.wording import checks, comparison, rows, verdict
+from auditor.report.wording import correction as correction_wording
+from auditor.report.wording.ratios import leading_ratios, to_reference
 from auditor.results.audit import AuditResult
 
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from auditor.report.numbers import MISSING, fixed, percent
 from auditor.report.sections import estimated_groups, gap, sections_of
-from auditor.report.sections.correction.answer import cost_in_brief
-from auditor.report.sections.ratios.findings import rates, to_reference
-from auditor.report.sections.ratios.leading import LeadingRatio, lowest_ratio
 from auditor.report.subject import Subject, subjects
 from auditor.report.table import Row, Table
 from auditor.report.text import crossed, quoted, sentences, shortened
 from auditor.report.wording.comparison import against_limit, whom_compared
+from auditor.report.wording.ratios import LeadingRatio, lowest_ratio, rates, to_reference
 from auditor.results.audit import AuditResult
+from auditor.results.correction import CorrectionResult
 
 _LONGEST_IN_LARGE_TYPE = 48
 
@@ -126,8 +125,16 @@ def _why(subject: Subject, lines: Mapping[str, str]) -> Answer:
 def _remedy(subject: Subject, lines: Mapping[str, str]) -> Answer:
     correction = subject.attribute.correction
     paragraphs = [lines[name] for name in ("correction", "blind") if name in lines]
-    figure = cost_in_brief(correction) if correction else ""
+    figure = _cost_in_brief(correction) if correction else ""
     return Answer("correction", "What would closing the gap cost?", paragraphs, figure)
+
+
+def _cost_in_brief(correction: CorrectionResult) -> str:
+    """The share of what the model explains, where a percentage says it well."""
+    lost = correction.full.explained_variance_lost
+    if correction.cost_axis == "relative_mse" and lost and 0 < lost < 1:
+        return f"{percent(lost)} of what the model explains"
+    return ""
 
 
 def overview(result: AuditResult, anchors: Mapping[str, str]) -> Table:

@@ -2,10 +2,13 @@
 
 from functools import partial
 
-from auditor.report.sections.correction import answer, charts, sentences, tables, trade_off
+from auditor.report.numbers import alpha
+from auditor.report.sections.correction import charts, tables, trade_off
 from auditor.report.sections.section import Section
 from auditor.report.subject import Subject
-from auditor.report.text import sentences as joined
+from auditor.report.text import sentences
+from auditor.report.wording import correction as wording
+from auditor.results.correction import CorrectionResult
 
 _HEADING = "What closing the gap would cost"
 _CHARTS = {
@@ -26,7 +29,7 @@ def section(subject: Subject) -> Section | None:
     drawn = correction or subject.attribute.blind_correction
     drawings = {name: partial(draw, subject, drawn) for name, draw in _CHARTS.items() if drawn}
     if correction is None:
-        reason = sentences.absent(subject)
+        reason = wording.absent(subject)
         line = "" if drawn else reason
         return Section(
             name="correction", heading=_HEADING, finding=reason, answer=line, charts=drawings
@@ -34,20 +37,20 @@ def section(subject: Subject) -> Section | None:
     return Section(
         name="correction",
         heading=_HEADING,
-        finding=joined(
-            sentences.effect(subject, correction),
-            sentences.cost(correction),
-            sentences.worsened(subject, correction),
-            sentences.holds(subject, correction),
-            sentences.wild_scores(correction),
+        finding=sentences(
+            wording.effect(subject, correction),
+            wording.cost(correction),
+            wording.worsened(subject, correction),
+            wording.holds(subject, correction),
+            wording.wild_scores(correction),
         ),
-        answer=answer.in_plain_words(subject, correction),
+        answer=_answer(subject, correction),
         text={
-            "design": sentences.design(subject, correction),
-            "movement": joined(
-                sentences.movement(subject, correction), sentences.individuals(subject, correction)
+            "design": wording.design(subject, correction),
+            "movement": sentences(
+                wording.movement(subject, correction), wording.individuals(subject, correction)
             ),
-            "small_print": sentences.small_print(correction),
+            "small_print": wording.small_print(correction),
         },
         charts=drawings,
         tables={"points": tables.points(subject, correction)},
@@ -58,4 +61,45 @@ def section(subject: Subject) -> Section | None:
             tables.other_attributes(subject, correction),
             tables.other_groups(subject, correction),
         ],
+    )
+
+
+def _answer(subject: Subject, correction: CorrectionResult) -> str:
+    """The first page's account, for a reader who has met only the DP distance."""
+    before, after = correction.original.dp, correction.full.dp
+    distance = "the DP distance" if len(correction.groups) == 2 else "their largest DP distance"
+    within_chance = after <= correction.chance and correction.holds is not False
+    noise = ", no more than chance can leave" if within_chance else ""
+    return sentences(
+        "A simulated correction gives the groups the same spread of scores. On rows kept aside, "
+        f"full strength (α = 1) takes {distance} from {subject.dp(before)} to "
+        f"{subject.dp(after)}{noise}.",
+        _cost(subject, correction),
+        _best(subject, correction),
+        wording.worsened(subject, correction),
+        "The correction does not hold on these rows, and needs refitting."
+        if correction.holds is False
+        else None,
+    )
+
+
+def _cost(subject: Subject, correction: CorrectionResult) -> str:
+    if correction.cost_axis == "auc":
+        return f"Ranking accuracy {wording.cost_change(correction)} (0.5 is a coin toss)."
+    if correction.cost_axis == "relative_mse":
+        return f"Prediction error {wording.cost_change(correction)} (guessing the average gives 1)."
+    return (
+        f"Scores move by {subject.amount(correction.full.mean_abs_change)} on average; the cost in "
+        "accuracy cannot be measured on these rows."
+    )
+
+
+def _best(subject: Subject, correction: CorrectionResult) -> str:
+    optimum = correction.optimum
+    if optimum.alpha == 1:
+        return "No other strength does better."
+    edge = "is beyond chance" if optimum.confirmed else "could be chance"
+    return (
+        f"The best strength, α = {alpha(optimum.alpha)}, leaves {subject.dp(optimum.dp)}; its edge "
+        f"over α = 1 {edge}."
     )

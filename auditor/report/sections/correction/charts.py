@@ -11,9 +11,9 @@ from auditor.report.charts.canvas import (
     Pen,
 )
 from auditor.report.numbers import alpha
-from auditor.report.sections.correction import sentences
 from auditor.report.subject import Subject
-from auditor.report.text import sentences as joined
+from auditor.report.text import sentences
+from auditor.report.wording import correction as wording
 from auditor.results.correction import CorrectionResult, Mark, ScanStep
 from auditor.results.figures import Curves
 
@@ -74,7 +74,7 @@ def _scan(
     alphas = [step.alpha for step in steps]
     chart = Chart(
         title,
-        joined(sentences.best(subject, correction), sentences.best_is_firm(correction)),
+        sentences(wording.best(subject, correction), wording.best_is_firm(correction)),
         f"Line chart of the held-out DP distance for α from {alpha(alphas[0])} to "
         f"{alpha(alphas[-1])}, with the chance level and the limit marked.",
     )

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 from auditor.report.numbers import MISSING, alike, alpha, chance, fixed, percent, span
 from auditor.report.sections.accuracy import BINARY_WRITERS, Writers, error_writers
-from auditor.report.sections.correction import sentences as wording
-from auditor.report.sections.correction.sentences import named_points
 from auditor.report.subject import Subject
 from auditor.report.table import Row, Table
 from auditor.report.text import crossed, sentences
+from auditor.report.wording import correction as wording
 from auditor.results.correction import CorrectionResult, Point
 
 
@@ -26,7 +25,7 @@ def _ratio_heading(subject: Subject) -> str:
 
 
 def points(subject: Subject, correction: CorrectionResult) -> Table:
-    named = named_points(correction)
+    named = wording.named_points(correction)
     size = alike((point.mean_abs_change for point in named.values()), 3)
     rows = [
         Row(
@@ -54,7 +53,7 @@ def points(subject: Subject, correction: CorrectionResult) -> Table:
 
 
 def every_measure(subject: Subject, correction: CorrectionResult) -> Table:
-    named = named_points(correction)
+    named = wording.named_points(correction)
     every = named.values()
     mse = alike(point.mse for point in every)
     moves = [move for point in every for move in (point.mean_abs_change, point.mean_change)]

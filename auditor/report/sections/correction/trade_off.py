@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from auditor.report.charts.canvas import GROUP_PENS, INK, LIMIT_PEN, Chart, Pen, padded
-from auditor.report.sections.correction.sentences import COST_NAMES
 from auditor.report.subject import Subject
 from auditor.report.text import sentences
+from auditor.report.wording.correction import COST_NAMES
 from auditor.results.candidates import Candidate
 from auditor.results.correction import CorrectionResult
 

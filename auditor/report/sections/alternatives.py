@@ -1,9 +1,11 @@
-"""Each candidate's figures, as tables and as lines for a terminal."""
+"""Other models for the same people: whether one has a smaller gap, and at what cost."""
 
 from auditor.report import numbers
-from auditor.report.sections.alternatives.wording import MEASURES, Alternatives
+from auditor.report.sections.section import Section
+from auditor.report.subject import Subject
 from auditor.report.table import Row, Table
-from auditor.report.text import quoted
+from auditor.report.text import quoted, sentences
+from auditor.report.wording.alternatives import MEASURES, METHOD, Alternatives
 from auditor.results.candidates import Candidate, Change
 
 _READINGS = {
@@ -12,6 +14,33 @@ _READINGS = {
     "more_disparate": "more disparate",
     "not_compared": "not compared",
 }
+
+
+def section(subject: Subject) -> Section | None:
+    if not subject.attribute.candidates:
+        return None
+    alternatives = _of(subject)
+    return Section(
+        name="alternatives",
+        heading="Alternatives",
+        finding=alternatives.finding(),
+        answer=alternatives.answer(),
+        text={
+            "swaps": alternatives.best_swaps(),
+            "notes": sentences(*alternatives.notes(), METHOD),
+        },
+        tables={"alternatives": changes_table(alternatives)},
+        folded=[swaps_table(alternatives)],
+    )
+
+
+def terminal_lines(subject: Subject) -> list[str]:
+    return lines(_of(subject))
+
+
+def _of(subject: Subject) -> Alternatives:
+    attribute, result = subject.attribute, subject.result
+    return Alternatives(attribute.columns, attribute.candidates, result.settings, result.input)
 
 
 def changes_table(alternatives: Alternatives) -> Table:

@@ -1,0 +1,152 @@
+"""Who gets the favourable outcome, at each cutoff."""
+
+import math
+from functools import partial
+
+from auditor.report.charts.canvas import GROUP_PENS, INK, LIMIT_PEN, Chart, Pen, padded
+from auditor.report.numbers import MISSING, fixed, p_value, percent, span
+from auditor.report.sections.groups import privacy_note, rows_cell
+from auditor.report.sections.section import Section
+from auditor.report.subject import Subject
+from auditor.report.table import Row, Table
+from auditor.report.text import counted, listed, sentences
+from auditor.report.wording import ratios as wording
+from auditor.report.wording.ratios import Ratios
+
+_CUTOFF_PEN = Pen(INK, width=0, marker="o")
+
+
+def section(subject: Subject) -> Section:
+    every, lowest = wording.all_ratios(subject), wording.lowest_ratio(subject)
+    found = [
+        sentences(wording.comparison(subject, leading), wording.against_reference(subject, leading))
+        for leading in wording.leading_ratios(subject)
+    ]
+    absent = "Every row is on the same side of the cutoff, so there is no impact ratio."
+    # The table with the lowest ratio is the one that a brief account prints.
+    by_name = {
+        "lowest" if lowest and ratios == lowest.ratios else f"other-{number}": _table(
+            subject, ratios
+        )
+        for number, ratios in enumerate(every)
+    }
+    return Section(
+        name="ratios",
+        heading="Impact ratios",
+        finding=sentences(*found) if every else absent,
+        text={
+            "terms": sentences(
+                wording.cutoff(subject.result),
+                wording.direction_taken(subject) if every else None,
+            ),
+            "privacy": privacy_note(subject.attribute.groups) if every else "",
+            "firmness": sentences(*(wording.firmness(subject, ratios) for ratios in every)),
+            "note": _note(subject, every),
+        },
+        charts={"ratio_by_cutoff": partial(_chart, subject)},
+        tables=by_name,
+    )
+
+
+def _reading(subject: Subject, ratios: Ratios, name: str) -> str:
+    _, rule, by_group = ratios
+    own, attribute = by_group[name], subject.attribute
+    limit = subject.result.settings.min_ratio
+    if name == attribute.reference or (name == rule.reference and not own.flagged_against):
+        return "reference"
+    if own.flagged_against == rule.reference or by_group[rule.reference].flagged_against == name:
+        return "beyond limit"
+    if own.flagged_against:
+        return f"beyond limit against {own.flagged_against}"
+    if attribute.protected and name not in attribute.protected:
+        return "not tested"
+    if own.below_limit:
+        return "estimate below limit"
+    # A version 1 report recorded only the interval.
+    cleared = (own.low or 0) >= limit if own.cleared is None else own.cleared
+    return "within limit" if cleared else "cannot tell"
+
+
+def _table(subject: Subject, ratios: Ratios) -> Table:
+    cut, rule, by_group = ratios
+    rows = []
+    for group in subject.attribute.groups:
+        own = by_group.get(group.name)
+        if own is None:
+            rows.append(Row(group.name, [rows_cell(group), *[MISSING] * 8, "too few people"]))
+            continue
+        is_reference = group.name == rule.reference
+        reading = _reading(subject, ratios, group.name)
+        cells = [
+            rows_cell(group),
+            percent(own.rate, 1),
+            subject.ratio(own.value),
+            MISSING if is_reference else span(own.low, own.high, subject.ratio),
+            MISSING if own.gap is None else fixed(100 * own.gap, 1, signed=True),
+            fixed(own.odds_ratio, 2),
+            fixed(own.shortfall, 0),
+            fixed(own.z, 1),
+            p_value(own.p_value),
+            reading,
+        ]
+        rows.append(Row(group.name, cells, reading.startswith("beyond"), own.below_limit))
+    outcome = wording.outcome_at(subject, cut, rule.favourable)
+    head = ["Group", "Rows", "Rate", "Ratio", "Interval", "Gap", "Odds ratio", "Shortfall", "Z"]
+    head += ["p", "Reading"]
+    return Table(f"Who gets {outcome}", "", head, rows, words={"Reading"})
+
+
+def _note(subject: Subject, every: list[Ratios]) -> str:
+    if not every:
+        return ""
+    return sentences(
+        "Each group is set against the reference: the gap in percentage points, the odds of the "
+        "unfavourable outcome, and the shortfall in people. Z and p are not adjusted for the "
+        "number of comparisons."
+        if any(own.gap is not None for own in every[0].by_group.values())
+        else None,
+        f"The limit is {subject.ratio_limit}.",
+    )
+
+
+def _chart(subject: Subject) -> Chart | None:
+    curve = subject.attribute.ratio_curve
+    if curve is None or len(curve.cutoffs) < 2:
+        return None
+    series = {rule.favourable: getattr(curve, rule.favourable) for rule in subject.rules}
+    known = {way: [v for v in values if v is not None] for way, values in series.items()}
+    ranges = [
+        f"{span(min(values), max(values), subject.ratio)} for {subject.outcome(way)}"
+        for way, values in known.items()
+        if values
+    ]
+    if not ranges:
+        return None
+    least = counted(subject.result.settings.min_group)
+    among = f" among groups of {least} or more" if _passes_over_small_groups(subject) else ""
+    chart = Chart(
+        "Lowest impact ratio at every cutoff",
+        f"The lowest ratio{among} runs from {listed(ranges)}. The ends rest on few rows.",
+        "Step chart of the lowest impact ratio against the cutoff, with the limit marked.",
+    )
+    column = subject.in_units(f"Cutoff on {subject.result.input.prediction}")
+    chart.x_axis(column, *padded(curve.cutoffs[0], curve.cutoffs[-1]))
+    chart.y_axis("Lowest impact ratio", max(1, *(max(each, default=1) for each in known.values())))
+    # Between two scores, an inclusive cutoff selects what the upper one does.
+    steps = "steps-pre" if curve.inclusive else "steps-post"
+    for (way, values), pen in zip(series.items(), (GROUP_PENS[0], GROUP_PENS[4]), strict=False):
+        ratios = [math.nan if value is None else value for value in values]
+        chart.draw(curve.cutoffs, ratios, pen, f"{way.capitalize()} score", drawstyle=steps)
+    chart.level(subject.result.settings.min_ratio, LIMIT_PEN, "Limit")
+    own = subject.result.cutoff
+    if own.value in curve.cutoffs and own.inclusive == curve.inclusive:
+        at = curve.cutoffs.index(own.value)
+        tested = [values[at] for values in series.values() if values[at] is not None]
+        chart.draw([own.value] * len(tested), tested, _CUTOFF_PEN, "This audit’s cutoff")
+    return chart
+
+
+def _passes_over_small_groups(subject: Subject) -> bool:
+    """With fewer than two groups of --min-group rows, the curve uses them all."""
+    small = [group.small for group in subject.attribute.groups]
+    return any(small) and small.count(False) >= 2
