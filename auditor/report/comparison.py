@@ -28,10 +28,7 @@ class Memo:
         self.result = result
         self.title = result.settings.title or "Comparison of models"
         self.verdict = _VERDICTS[result.verdict]
-        self.attributes = [
-            Alternatives(own.columns, own.candidates, result.settings, result.input)
-            for own in result.attributes
-        ]
+        self.attributes = [Alternatives(result, own) for own in result.attributes]
 
     def headline(self) -> str:
         current = quoted(self.result.input.prediction)
@@ -115,7 +112,7 @@ def summary(result: ComparisonResult) -> str:
     memo = Memo(result)
     lines = [memo.scope(), *memo.rows_notes()]
     for own in memo.attributes:
-        lines += ["", own.name, *(f"  {line}" for line in alternatives.lines(own))]
+        lines += ["", own.name, *(f"  {line}" for line in alternatives.terminal_lines(own))]
     lines += ["", f"Verdict: {memo.verdict.lower()}. {memo.headline()}"]
     return "\n".join(map(printable, lines))
 
@@ -160,7 +157,7 @@ def page(result: ComparisonResult, medium: Literal["screen", "pdf"] = "screen") 
 
 
 def pdf(result: ComparisonResult) -> bytes:
-    return pdf_of(page(result, "pdf"), result.created, "comparison.json", to_json(result))
+    return pdf_of(page(result, "pdf"), result, "comparison.json")
 
 
 def comparison_files(result: ComparisonResult) -> Rendered:

@@ -107,23 +107,14 @@ class Document:
         number = len(self.headings) + 1
         self.headings[f"attribute-{number}"] = f"Results by {subject.name}"
         in_full = self._is_foremost(subject)
-        sections = sections_of(subject)
-        subsections = {}
-        for each in sections:
+        subsections, folded = {}, {}
+        for each in sections_of(subject):
             with_appendix = in_full and each.name in _IN_APPENDIX
             place = partial(self._place, subject, with_appendix=with_appendix)
             subsections[each.name] = PlacedSection(each, place)
-        return AttributeSection(
-            subject,
-            number,
-            in_full,
-            subsections,
-            {
-                each.name: PlacedSection(replace(each, charts={}))
-                for each in sections
-                if not in_full
-            },
-        )
+            if not in_full:
+                folded[each.name] = PlacedSection(replace(each, charts={}))
+        return AttributeSection(subject, number, in_full, subsections, folded)
 
     def _place(self, subject: Subject, table: Table, *, with_appendix: bool) -> Placed:
         if len(table.rows) <= LONGEST_IN_SECTION:

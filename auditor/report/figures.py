@@ -2,13 +2,13 @@
 
 from matplotlib.figure import Figure
 
-from auditor.report.charts.canvas import house_style
+from auditor.report.charts.canvas import chart_style
 from auditor.report.sections import sections_of
 from auditor.report.subject import Subject
 from auditor.results.audit import Attribute, AuditResult
 
 
-@house_style()
+@chart_style()
 def attribute_figures(result: AuditResult, attribute: Attribute) -> dict[str, Figure]:
     """Every chart that the attribute's figures allow, each with its title and legend."""
     return {

@@ -11,6 +11,7 @@ from auditor.report.document import Document
 from auditor.report.html import markup
 from auditor.report.text import printable
 from auditor.results.audit import AuditResult
+from auditor.results.candidates import ComparisonResult
 
 _LEAVE_OUT = "or leave the PDF out with --format html,json."
 
@@ -59,19 +60,18 @@ def render_pdf(result: AuditResult) -> bytes:
 
 
 def typeset(document: Document) -> bytes:
-    result = document.result
-    return pdf_of(markup(document, "pdf"), result.created, "report.json", to_json(result))
+    return pdf_of(markup(document, "pdf"), document.result, "report.json")
 
 
-def pdf_of(page: str, created: str, attachment_name: str, attachment: bytes) -> bytes:
+def pdf_of(page: str, result: AuditResult | ComparisonResult, attachment_name: str) -> bytes:
     """A page as a PDF that carries the file of its figures."""
     laid_out = lay_out(page)
     figures = load_weasyprint().Attachment(
-        string=attachment,
+        string=to_json(result),
         name=attachment_name,
         description="Every figure in this document",
-        created=datetime.fromisoformat(created),
-        modified=datetime.fromisoformat(created),
+        created=datetime.fromisoformat(result.created),
+        modified=datetime.fromisoformat(result.created),
         relationship="Data",
     )
     pdf: bytes = laid_out.write_pdf(

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from auditor.report.charts.canvas import house_style
+from auditor.report.charts.canvas import chart_style
 from auditor.report.picture import Picture
 from auditor.report.sections.section import Section
 from auditor.report.table import Table
@@ -29,14 +29,13 @@ class PlacedSection:
         self.tables = {
             name: place(table.without_empty_columns())
             for name, table in section.tables.items()
-            if table and table.rows
+            if table.rows
         }
-        cut_short = [
-            section.tables[name]
+        whole = [
+            replace(section.tables[name], title=f"{placed.table.title}, in full")
             for name, placed in self.tables.items()
             if placed.rows_in_all and not placed.appendix_number
         ]
-        whole = [replace(table, title=f"{table.title}, in full") for table in cut_short if table]
         self.folded = [
             table.within_bounds().without_empty_columns()
             for table in [*whole, *section.folded]
@@ -49,7 +48,7 @@ class PlacedSection:
         """Those of the named charts that it has. The HTML and the PDF share each drawing."""
         for name in names:
             if name in self._charts and name not in self._drawn:
-                with house_style():
+                with chart_style():
                     chart = self._charts[name]()
                 self._drawn[name] = Picture.of(chart) if chart else None
         return [picture for name in names if (picture := self._drawn.get(name))]

@@ -10,7 +10,6 @@ from auditor.report import numbers
 from auditor.report.text import counted, crossed, listed, quoted, shortened
 from auditor.results.audit import SCHEMA_VERSION, Attribute, AuditResult, foremost_attribute
 from auditor.results.disparity import Group, RatioRule
-from auditor.results.verdict import Check
 
 # Values that say nothing without their column.
 _BARE = re.compile(r"yes|no|true|false|none|[a-z]|-?[\d.]+", re.IGNORECASE)
@@ -38,9 +37,6 @@ class Subject:
         favourable = self.result.settings.favourable
         return [rule for rule in rules if rule and favourable in (None, rule.favourable)]
 
-    def checks(self, rule: str) -> list[Check]:
-        return [check for check in self.attribute.checks if check.rule == rule]
-
     @property
     def basis(self) -> str:
         """The rows behind every figure outside the correction."""
@@ -50,11 +46,8 @@ class Subject:
         return f"{counted(self.attribute.rows, which)} of known group{weighted}."
 
     @cached_property
-    def _groups(self) -> dict[str, Group]:
+    def groups(self) -> dict[str, Group]:
         return {group.name: group for group in self.attribute.groups}
-
-    def group(self, name: str) -> Group:
-        return self._groups[name]
 
     @property
     def described(self) -> list[Group]:
@@ -63,7 +56,7 @@ class Subject:
 
     def label(self, name: str) -> str:
         """A group's name as it can stand alone, so that a bare `yes` reads `smoker: yes`."""
-        parts = self._groups[name].parts if name in self._groups else (name,)
+        parts = self.groups[name].parts if name in self.groups else (name,)
         labelled = (
             f"{column}: {part}" if _BARE.fullmatch(part) else part
             for column, part in zip(self.attribute.columns, parts, strict=False)

@@ -6,6 +6,7 @@ from auditor.report.subject import Subject, foremost, subjects
 from auditor.report.text import capitalised, counted, crossed, printable
 from auditor.report.wording import checks, comparison, rows, verdict
 from auditor.report.wording import correction as correction_wording
+from auditor.report.wording.alternatives import Alternatives
 from auditor.report.wording.ratios import leading_ratios, to_reference
 from auditor.results.audit import AuditResult
 
@@ -76,7 +77,8 @@ def _attribute_lines(subject: Subject) -> list[str | None]:
     lines += verdict.held_back(subject)
     if attribute.rows_unknown:
         lines.append(f"{counted(attribute.rows_unknown)} of unknown group left out")
-    return [*lines, *alternatives.terminal_lines(subject), *_correction_lines(subject)]
+    lines += alternatives.terminal_lines(Alternatives(subject.result, attribute))
+    return [*lines, *_correction_lines(subject)]
 
 
 def _correction_lines(subject: Subject) -> list[str | None]:

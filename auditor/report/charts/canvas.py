@@ -111,6 +111,8 @@ GROUP_PENS = (
 LIMIT_PEN = Pen("#a3261c", (6, 3), 0.8)
 GUIDE_PEN = Pen(MUTED, (1.2, 1.8), 0.9)
 BAND_PEN = Pen("#cbdaea", width=6)
+DOT_PEN = Pen(INK, width=0, marker="o")
+HIGHLIGHT_PEN = Pen("#c85a00", width=0, marker="D", hollow=True)
 
 
 @dataclass
@@ -192,7 +194,7 @@ class Chart:
 
         written = io.StringIO()
         no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        with house_style():
+        with chart_style():
             canvas: Any = FigureCanvasSVG(self.figure)
             canvas.print_svg(written, metadata=no_metadata)  # savefig would draw it twice
         return _compact(written.getvalue())
@@ -216,7 +218,7 @@ class Chart:
 
 
 @contextmanager
-def house_style() -> Iterator[None]:
+def chart_style() -> Iterator[None]:
     """Draw the same whatever the caller's matplotlib settings, and leave those as they were."""
     import matplotlib
 

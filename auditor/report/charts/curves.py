@@ -27,18 +27,21 @@ def x_range(curves: Curves) -> tuple[float, float]:
     return padded(curves.x[0], curves.x[-1])
 
 
-def chart(subject: Subject, title: str, finding: str, column: str, curves: Curves) -> Chart:
-    """The axes for these curves of a column."""
+def chart(
+    subject: Subject, title: str, finding: str, column: str, curves: Curves, when: str = ""
+) -> Chart:
+    """These curves of a column, on axes that fit them."""
     groups = subject.group_names(*curves.groups, most=6)
     made = Chart(
         title, finding, f"Cumulative distributions of {quoted(column)} for {groups}. {HOW_TO_READ}"
     )
     made.x_axis(subject.in_units(column), *x_range(curves))
     made.y_axis("Share at or below", 1, percent, most_steps=2)
+    draw(made, subject, curves, when)
     return made
 
 
-def draw(chart: Chart, subject: Subject, curves: Curves, when: str = "") -> None:
+def draw(chart: Chart, subject: Subject, curves: Curves, when: str) -> None:
     """Draw each group's curve. Curves from "before" a correction are faint."""
     low, high = x_range(curves)
     for name, heights, pen in zip(

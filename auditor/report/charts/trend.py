@@ -4,20 +4,20 @@ from auditor.report.charts.canvas import (
     BAND_PEN,
     GROUP_PENS,
     GUIDE_PEN,
+    HIGHLIGHT_PEN,
     LIMIT_PEN,
     Chart,
     Pen,
-    house_style,
+    chart_style,
     padded,
 )
 from auditor.report.text import crossed
 from auditor.report.trend import Trend, finding
 
 _MOST_DOTS = 40
-_CHANGE_PEN = Pen("#c85a00", width=0, marker="D", hollow=True)
 
 
-@house_style()
+@chart_style()
 def trend_chart(trend: Trend) -> Chart:
     points = trend.points
     chart = Chart(
@@ -53,5 +53,5 @@ def trend_chart(trend: Trend) -> Chart:
     chart.draw(days, [point.dp.value for point in points], line, "DP distance")
     moved = {day: point.dp.value for day, point in dated if point.beyond_chance}
     if moved:
-        chart.draw(list(moved), list(moved.values()), _CHANGE_PEN, "Change beyond chance")
+        chart.draw(list(moved), list(moved.values()), HIGHLIGHT_PEN, "Change beyond chance")
     return chart

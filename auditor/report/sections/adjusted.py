@@ -84,13 +84,13 @@ def _table(subject: Subject) -> Table:
         adjusted = MISSING if gap.value is None else write(gap.value)
         return [write(gap.raw), adjusted, span(gap.low, gap.high, write)]
 
-    head, rows = ["Group"], [Row(gap.group, cells(gap.at_cutoff, _points)) for gap in gaps]
+    rows = []
+    for gap in gaps:
+        in_units = [] if subject.decisions else cells(gap, write)
+        rows.append(Row(gap.group, [*in_units, *cells(gap.at_cutoff, _points)]))
+    head = ["Group"]
     if not subject.decisions:
         head += [subject.in_units("Average score: raw"), "Adjusted", "Interval"]
-        rows = [
-            Row(row.name, [*cells(gap, write), *row.cells])
-            for gap, row in zip(gaps, rows, strict=True)
-        ]
     rate = "Decisions of 1" if subject.decisions else "High scores"
     head += [f"{rate}, in points: raw", "Adjusted", "Interval"]
     note = sentences(

@@ -19,7 +19,7 @@ _READINGS = {
 def section(subject: Subject) -> Section | None:
     if not subject.attribute.candidates:
         return None
-    alternatives = _of(subject)
+    alternatives = Alternatives(subject.result, subject.attribute)
     return Section(
         name="alternatives",
         heading="Alternatives",
@@ -32,15 +32,6 @@ def section(subject: Subject) -> Section | None:
         tables={"alternatives": changes_table(alternatives)},
         folded=[swaps_table(alternatives)],
     )
-
-
-def terminal_lines(subject: Subject) -> list[str]:
-    return lines(_of(subject))
-
-
-def _of(subject: Subject) -> Alternatives:
-    attribute, result = subject.attribute, subject.result
-    return Alternatives(attribute.columns, attribute.candidates, result.settings, result.input)
 
 
 def changes_table(alternatives: Alternatives) -> Table:
@@ -84,7 +75,7 @@ def swaps_table(alternatives: Alternatives) -> Table | None:
     return Table(title, basis, head, rows, words={"Group"}) if rows else None
 
 
-def lines(alternatives: Alternatives) -> list[str]:
+def terminal_lines(alternatives: Alternatives) -> list[str]:
     lines = []
     for each in alternatives.candidates:
         lines.append(f"Candidate {quoted(each.name)}: {_reading(each)}")

@@ -1,6 +1,7 @@
 """The group-blind correction: what it does to the gap, what it costs, and what it changes."""
 
 from functools import partial
+from typing import NamedTuple
 
 from auditor.report.charts.canvas import BOTTOM, GROUP_PENS, TOP, Chart, Pen, padded
 from auditor.report.numbers import alike, amount, fixed, percent
@@ -10,7 +11,7 @@ from auditor.report.subject import Subject
 from auditor.report.table import Row, Table
 from auditor.report.text import counted, names, quoted, sentences, shortened
 from auditor.report.wording import correction as wording
-from auditor.results.blind import BeforeAndAfter, FeatureEffect
+from auditor.results.blind import FeatureEffect
 from auditor.results.correction import CorrectionResult
 
 _HEADING = "A correction that does not use the group"
@@ -20,12 +21,18 @@ _LEVEL_HEIGHT = 15  # points
 _BEFORE, _AFTER = GROUP_PENS[1], GROUP_PENS[0]
 
 
+class _Point(NamedTuple):
+    """What one value of an input adds to the score."""
+
+    value: str
+    before: float
+    after: float
+
+
 def section(subject: Subject) -> Section | None:
-    correction, reason = (
-        subject.attribute.blind_correction,
-        subject.attribute.blind_correction_reason,
-    )
+    correction = subject.attribute.blind_correction
     if correction is None:
+        reason = subject.attribute.blind_correction_reason
         return Section(name="blind", heading=_HEADING, finding=reason) if reason else None
     return Section(
         name="blind",
@@ -127,33 +134,32 @@ def _unit(subject: Subject, correction: CorrectionResult) -> str:
     return "log-odds" if correction.log_odds else subject.result.settings.unit or "score"
 
 
-def _points(effect: FeatureEffect) -> list[tuple[str, BeforeAndAfter]]:
+def _points(effect: FeatureEffect) -> list[_Point]:
     places = effect.levels or [amount(knot, 4) for knot in effect.knots]
-    points = [
-        (place, BeforeAndAfter(before=before, after=after))
-        for place, before, after in zip(places, effect.before, effect.after, strict=True)
-    ]
+    points = [_Point(*each) for each in zip(places, effect.before, effect.after, strict=True)]
     rest = (("(rare or new)", effect.other), ("(blank)", effect.blank))
-    return points + [(name, change) for name, change in rest if change]
+    return points + [_Point(name, own.before, own.after) for name, own in rest if own]
+
+
+def _lowest_first(effect: FeatureEffect) -> list[_Point]:
+    return sorted(_points(effect), key=lambda point: point.before)
 
 
 def _largest_changes(subject: Subject, correction: CorrectionResult) -> Table:
     shown = correction.effects[:_MOST_ROWS]
-    ends = [sorted(_points(effect), key=lambda point: point[1].before) for effect in shown]
-    rises = [
-        (own[-1][1].before - own[0][1].before, own[-1][1].after - own[0][1].after) for own in ends
-    ]
+    ends = [(points[0], points[-1]) for points in map(_lowest_first, shown)]
+    rises = [(high.before - low.before, high.after - low.after) for low, high in ends]
     write = alike([value for rise in rises for value in rise], 3, signed=True)
     rows = [
         Row(
             effect.name,
             [
-                f"{shortened(own[0][0], 24)} → {shortened(own[-1][0], 24)}",
+                f"{shortened(low.value, 24)} → {shortened(high.value, 24)}",
                 *map(write, rise),
                 "×" + fixed(effect.spread.after / effect.spread.before, 1),
             ],
         )
-        for effect, own, rise in zip(shown, ends, rises, strict=True)
+        for effect, (low, high), rise in zip(shown, ends, rises, strict=True)
     ]
     others = len(correction.effects) - len(shown)
     note = "Weight is how much the effect varies over everybody, as a multiple of before."
@@ -171,14 +177,14 @@ def _largest_changes(subject: Subject, correction: CorrectionResult) -> Table:
 
 
 def _every_effect(subject: Subject, correction: CorrectionResult) -> Table:
-    points = [(own.name, *point) for own in correction.effects for point in _points(own)]
-    values = [value for *_, change in points for value in (change.before, change.after)]
+    points = [(own.name, point) for own in correction.effects for point in _points(own)]
+    values = [value for _, point in points for value in (point.before, point.after)]
     write = alike(values, 3, signed=True)
     return Table(
         "Every input’s effect, before and after",
         f"At full strength, in {_unit(subject, correction)}, against the average.",
         ["Input", "Value", "Before", "After"],
-        [Row(name, [place, write(own.before), write(own.after)]) for name, place, own in points],
+        [Row(name, [own.value, write(own.before), write(own.after)]) for name, own in points],
         "Between two values of a number the effect is a straight line, and beyond them it is flat.",
         {"Value"},
     )
@@ -195,7 +201,7 @@ def _chart(subject: Subject, correction: CorrectionResult) -> Chart:
     label = f"Effect ({_unit(subject, correction)})"
     if len(effect.knots) > 1:
         return _lines(Chart(*texts, height=120), effect, label)
-    points = sorted(_points(effect), key=lambda point: point[1].before)
+    points = _lowest_first(effect)
     if len(points) > _MOST_LEVELS:
         steps = range(_MOST_LEVELS)
         points = [points[step * (len(points) - 1) // (_MOST_LEVELS - 1)] for step in steps]
@@ -213,11 +219,11 @@ def _lines(made: Chart, effect: FeatureEffect, label: str) -> Chart:
     return made
 
 
-def _dots(made: Chart, points: list[tuple[str, BeforeAndAfter]], label: str) -> Chart:
-    before, after = [own.before for _, own in points], [own.after for _, own in points]
+def _dots(made: Chart, points: list[_Point], label: str) -> Chart:
+    values, before, after = zip(*points, strict=True)
     made.x_axis(label, *padded(min(*before, *after), max(*before, *after), 0.06))
     places = range(len(points))
-    made.axes.set_yticks(places, [made.drawable(name, 22) for name, _ in points])
+    made.axes.set_yticks(places, [made.drawable(value, 22) for value in values])
     made.axes.set_ylim(-0.6, len(points) - 0.4)
     made.draw(before, places, Pen(_BEFORE.colour, width=0, marker="o", hollow=True), "Before")
     made.draw(after, places, Pen(_AFTER.colour, width=0, marker="o"), "After")

@@ -200,4 +200,4 @@ def _table(subject: Subject, drivers: Drivers) -> Table:
         f"{subject.group_name(drivers.higher)} minus {subject.group_name(drivers.lower)}.",
         ["Input", _axis_label(subject, drivers), interval, "Share", "Predicts the group (AUC)"],
         rows,
-    ).without_empty_columns()
+    )

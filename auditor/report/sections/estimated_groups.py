@@ -40,21 +40,19 @@ def section(subject: Subject) -> Section | None:
             f"{span(weighted.low, weighted.high, subject.dp)}) and {subject.dp(regression.value)} "
             f"by regression ({span(regression.low, regression.high, subject.dp)}). {_ASSUMPTIONS}"
         ),
-        answer=_answer(subject),
+        answer=_answer(subject, regression.value),
         tables={"estimates": Table(f"Who gets {subject.outcome('high')}", "", head, rows)},
     )
 
 
-def _answer(subject: Subject) -> str:
-    regression = subject.attribute.dp_regression
-    assert regression is not None
+def _answer(subject: Subject, dp_by_regression: float) -> str:
     ratios = [group.impact_ratio_regression for group in subject.described]
     lowest = min((ratio for ratio in ratios if ratio is not None), default=None)
     ratio = "" if lowest is None else f" and the ratio {subject.ratio(lowest)}"
     return (
         f"Each person’s {quoted(subject.name)} is only estimated, and these figures assume that "
         "scores follow what it was estimated from. If they follow the group itself, the DP "
-        f"distance is {subject.dp(regression.value)}{ratio}. If the two pull opposite ways, "
+        f"distance is {subject.dp(dp_by_regression)}{ratio}. If the two pull opposite ways, "
         "neither is right."
     )
 

@@ -111,7 +111,7 @@ def _left_off(subject: Subject, drawn: int) -> str:
 def _with_bars(subject: Subject, drawn: Curves) -> list[Group]:
     if len(subject.described) <= _MOST_BARS:
         return subject.described
-    return [subject.group(name) for name in drawn.groups]
+    return [subject.groups[name] for name in drawn.groups]
 
 
 def _predictions(subject: Subject) -> Chart | None:
@@ -124,7 +124,6 @@ def _predictions(subject: Subject) -> Chart | None:
         return _rates(subject, "Decisions by group", column, rates)
     finding = sentences(curves.HOW_TO_READ, _left_off(subject, len(drawn.groups)))
     chart = curves.chart(subject, "Scores by group", finding, column, drawn)
-    curves.draw(chart, subject, drawn)
     if lead.at is not None and {lead.higher, lead.lower} <= set(drawn.groups):
         mark = Mark(at=lead.at, low=1 - lead.higher_share_above, high=1 - lead.lower_share_above)
         curves.mark_gap(chart, mark, f"Gap: {subject.dp(lead.value)}")
@@ -137,11 +136,9 @@ def _labels(subject: Subject) -> Chart | None:
         return None
     title = "True outcomes by group"
     if subject.result.label_kind == "binary":
-        rates = {name: subject.group(name).label_mean or 0 for name in drawn.groups}
+        rates = {name: subject.groups[name].label_mean or 0 for name in drawn.groups}
         return _rates(subject, title, column, rates)
-    chart = curves.chart(subject, title, outcomes(subject) or "", column, drawn)
-    curves.draw(chart, subject, drawn)
-    return chart
+    return curves.chart(subject, title, outcomes(subject) or "", column, drawn)
 
 
 def _rates(subject: Subject, title: str, column: str, rates: dict[str, float]) -> Chart:

@@ -1,6 +1,6 @@
 """What the tables with a line for each group share."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from auditor.core.rows import MIN_DESCRIBED_ROWS
 from auditor.report.text import counted, sentences
@@ -12,8 +12,7 @@ def rows_cell(group: Group) -> str:
     return f"†{group.rows:,}" if group.rows_masked else f"{group.rows:,}"
 
 
-def privacy_note(groups: Iterable[Group]) -> str:
-    groups = list(groups)
+def privacy_note(groups: Sequence[Group]) -> str:
     masked = max((group.rows_masked for group in groups), default=0)
     return sentences(
         f"A group under {MIN_DESCRIBED_ROWS} people shows only its count: other figures would "

@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from auditor.report.charts.canvas import GROUP_PENS, INK, LIMIT_PEN, Chart, Pen, padded
+from auditor.report.charts.canvas import DOT_PEN, GROUP_PENS, LIMIT_PEN, Chart, padded
 from auditor.report.numbers import MISSING, fixed, p_value, percent, span
 from auditor.report.sections.groups import privacy_note, rows_cell
 from auditor.report.sections.section import Section
@@ -12,8 +12,6 @@ from auditor.report.table import Row, Table
 from auditor.report.text import counted, listed, sentences
 from auditor.report.wording import ratios as wording
 from auditor.report.wording.ratios import Ratios
-
-_CUTOFF_PEN = Pen(INK, width=0, marker="o")
 
 
 def section(subject: Subject) -> Section:
@@ -24,12 +22,10 @@ def section(subject: Subject) -> Section:
     ]
     absent = "Every row is on the same side of the cutoff, so there is no impact ratio."
     # The table with the lowest ratio is the one that a brief account prints.
-    by_name = {
-        "lowest" if lowest and ratios == lowest.ratios else f"other-{number}": _table(
-            subject, ratios
-        )
-        for number, ratios in enumerate(every)
-    }
+    tables = {}
+    for number, ratios in enumerate(every):
+        name = "lowest" if lowest and ratios == lowest.ratios else f"other-{number}"
+        tables[name] = _table(subject, ratios)
     return Section(
         name="ratios",
         heading="Impact ratios",
@@ -44,7 +40,7 @@ def section(subject: Subject) -> Section:
             "note": _note(subject, every),
         },
         charts={"ratio_by_cutoff": partial(_chart, subject)},
-        tables=by_name,
+        tables=tables,
     )
 
 
@@ -68,14 +64,13 @@ def _reading(subject: Subject, ratios: Ratios, name: str) -> str:
 
 
 def _table(subject: Subject, ratios: Ratios) -> Table:
-    cut, rule, by_group = ratios
     rows = []
     for group in subject.attribute.groups:
-        own = by_group.get(group.name)
+        own = ratios.by_group.get(group.name)
         if own is None:
             rows.append(Row(group.name, [rows_cell(group), *[MISSING] * 8, "too few people"]))
             continue
-        is_reference = group.name == rule.reference
+        is_reference = group.name == ratios.rule.reference
         reading = _reading(subject, ratios, group.name)
         cells = [
             rows_cell(group),
@@ -90,7 +85,7 @@ def _table(subject: Subject, ratios: Ratios) -> Table:
             reading,
         ]
         rows.append(Row(group.name, cells, reading.startswith("beyond"), own.below_limit))
-    outcome = wording.outcome_at(subject, cut, rule.favourable)
+    outcome = wording.outcome_at(subject, ratios)
     head = ["Group", "Rows", "Rate", "Ratio", "Interval", "Gap", "Odds ratio", "Shortfall", "Z"]
     head += ["p", "Reading"]
     return Table(f"Who gets {outcome}", "", head, rows, words={"Reading"})
@@ -142,7 +137,7 @@ def _chart(subject: Subject) -> Chart | None:
     if own.value in curve.cutoffs and own.inclusive == curve.inclusive:
         at = curve.cutoffs.index(own.value)
         tested = [values[at] for values in series.values() if values[at] is not None]
-        chart.draw([own.value] * len(tested), tested, _CUTOFF_PEN, "This audit’s cutoff")
+        chart.draw([own.value] * len(tested), tested, DOT_PEN, "This audit’s cutoff")
     return chart
 
 

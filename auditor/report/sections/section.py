@@ -18,5 +18,5 @@ class Section:
     text: Mapping[str, str | None] = field(default_factory=dict)
     # Drawing is slow, so a chart is drawn only if a template asks for it.
     charts: Mapping[str, Callable[[], Chart | None]] = field(default_factory=dict)
-    tables: Mapping[str, Table | None] = field(default_factory=dict)
+    tables: Mapping[str, Table] = field(default_factory=dict)
     folded: Sequence[Table | None] = ()  # detail that the HTML folds away and the PDF leaves out

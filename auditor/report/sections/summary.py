@@ -9,7 +9,13 @@ from auditor.report.subject import Subject, subjects
 from auditor.report.table import Row, Table
 from auditor.report.text import crossed, quoted, sentences, shortened
 from auditor.report.wording.comparison import against_limit, whom_compared
-from auditor.report.wording.ratios import LeadingRatio, lowest_ratio, rates, to_reference
+from auditor.report.wording.ratios import (
+    LeadingRatio,
+    lowest_ratio,
+    outcome_at,
+    rates,
+    to_reference,
+)
 from auditor.results.audit import AuditResult
 from auditor.results.correction import CorrectionResult
 
@@ -78,8 +84,9 @@ def _ratio(subject: Subject, leading: LeadingRatio) -> str:
     already_given = (
         subject.decisions and same_pair and lead.value and leading.ratios.rule.favourable == "high"
     )
+    outcome = outcome_at(subject, leading.ratios)
     return sentences(
-        None if already_given else f"{rates(subject, leading, with_cutoff=True)}.",
+        None if already_given else f"{rates(subject, leading, outcome)}.",
         f"One rate over the other is the impact ratio: {subject.ratio(leading.value)}, where the "
         f"limit is {subject.ratio_limit}.",
         None if subject.result.settings.favourable else "Which way is favourable was not stated.",
@@ -141,11 +148,8 @@ def overview(result: AuditResult, anchors: Mapping[str, str]) -> Table:
     """Every attribute on one line, which leads to its section."""
     rows = []
     for subject in subjects(result):
-        attribute, lead, ratio = (
-            subject.attribute,
-            subject.attribute.lead,
-            lowest_ratio(subject),
-        )
+        attribute, lead = subject.attribute, subject.attribute.lead
+        ratio = lowest_ratio(subject)
         excepted = attribute.verdict == "clear" and attribute.too_small
         cells = [
             "clear, except small groups" if excepted else attribute.verdict,

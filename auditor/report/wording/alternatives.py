@@ -1,18 +1,18 @@
 """What the candidates mean, in sentences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from auditor.core.record import InputRecord
 from auditor.core.rows import MIN_DESCRIBED_ROWS
-from auditor.core.settings import Settings
 from auditor.report import numbers
 from auditor.report.text import counted, crossed, listed, names, quoted, sentences
+from auditor.results.audit import Attribute, AuditResult
 from auditor.results.candidates import (
     LEAST_DP_CHANGE,
     LEAST_RATIO_CHANGE,
     Candidate,
+    ComparedAttribute,
+    ComparisonResult,
     Swaps,
 )
 
@@ -47,18 +47,14 @@ class OutcomeShares(NamedTuple):
     after: float
 
 
-@dataclass(frozen=True)
 class Alternatives:
     """One attribute's candidates, in words and tables."""
 
-    columns: Sequence[str]
-    candidates: Sequence[Candidate]
-    settings: Settings
-    record: InputRecord
-
-    @property
-    def name(self) -> str:
-        return crossed(self.columns)
+    def __init__(
+        self, result: AuditResult | ComparisonResult, attribute: Attribute | ComparedAttribute
+    ) -> None:
+        self.name, self.candidates = crossed(attribute.columns), attribute.candidates
+        self.settings, self.record = result.settings, result.input
 
     @property
     def best(self) -> Candidate | None:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from auditor.core.settings import Direction
 from auditor.report.numbers import percent, span
 from auditor.report.subject import Subject, amount
 from auditor.report.text import capitalised, counted, listed, sentences
@@ -41,7 +40,7 @@ def all_ratios(subject: Subject) -> list[Ratios]:
 
 def leading_ratios(subject: Subject) -> list[LeadingRatio]:
     """The flagged pair, or else the lowest. A version 1 report has only the lowest."""
-    checks = {(check.cutoff, check.favourable): check for check in subject.checks("ratio")}
+    checks = {(c.cutoff, c.favourable): c for c in subject.attribute.checks if c.rule == "ratio"}
     found = []
     for ratios in all_ratios(subject):
         rule, check = ratios.rule, checks.get((ratios.cutoff.value, ratios.rule.favourable))
@@ -58,16 +57,30 @@ def lowest_ratio(subject: Subject) -> LeadingRatio | None:
     return min(leading_ratios(subject), key=lambda each: each.value, default=None)
 
 
-def rates(subject: Subject, leading: LeadingRatio, *, with_cutoff: bool) -> str:
+def outcome_at(subject: Subject, ratios: Ratios) -> str:
+    """The favourable outcome, with the scores that count as it."""
+    cut, direction = ratios.cutoff, ratios.rule.favourable
+    if subject.decisions:
+        return subject.outcome(direction)
+    value = subject.amount(cut.value, 4 if cut.source == "median" else 6)
+    if direction == "high":
+        scores = f"{value} or more" if cut.inclusive else f"above {value}"
+    else:
+        scores = f"under {value}" if cut.inclusive else f"{value} or less"
+    return f"{subject.outcome(direction)} ({scores})"
+
+
+def _outcome(subject: Subject, ratios: Ratios) -> str:
+    """With its scores only where there are several cutoffs to tell apart."""
+    if subject.attribute.further_cutoffs:
+        return outcome_at(subject, ratios)
+    return subject.outcome(ratios.rule.favourable)
+
+
+def rates(subject: Subject, leading: LeadingRatio, outcome: str) -> str:
     """The two rates behind a ratio, as a clause."""
-    cut, rule, by_group = leading.ratios
-    outcome = (
-        outcome_at(subject, cut, rule.favourable)
-        if with_cutoff
-        else subject.outcome(rule.favourable)
-    )
     lower, higher = (
-        f"{percent(by_group[name].rate, 1)} of {subject.group_name(name)}"
+        f"{percent(leading.ratios.by_group[name].rate, 1)} of {subject.group_name(name)}"
         for name in (leading.lower, leading.higher)
     )
     return f"{capitalised(outcome)} goes to {lower} and {higher}"
@@ -75,13 +88,10 @@ def rates(subject: Subject, leading: LeadingRatio, *, with_cutoff: bool) -> str:
 
 def to_reference(subject: Subject, leading: LeadingRatio) -> str:
     """Each group's ratio to a named reference, those furthest from parity first."""
-    cut, rule, by_group = leading.ratios
+    _, rule, by_group = leading.ratios
     values = {name: own.value for name, own in by_group.items() if own.value is not None}
     values.pop(rule.reference, None)
-    reference, outcome = (
-        subject.group_name(rule.reference),
-        outcome_at(subject, cut, rule.favourable),
-    )
+    reference, outcome = subject.group_name(rule.reference), outcome_at(subject, leading.ratios)
     if not values:
         return f"Nobody in {reference} gets {outcome}, so there is no ratio to it."
 
@@ -102,20 +112,13 @@ def to_reference(subject: Subject, leading: LeadingRatio) -> str:
     return f"{found}; the limit is {subject.ratio_limit}."
 
 
-def outcome_at(subject: Subject, cut: Cutoff, direction: Direction) -> str:
-    """With the scores that count as it."""
-    if subject.decisions:
-        return subject.outcome(direction)
-    return f"{subject.outcome(direction)} ({_scores_counted(subject.result, cut, direction)})"
-
-
 def comparison(subject: Subject, leading: LeadingRatio) -> str:
     if subject.attribute.reference:
         return to_reference(subject, leading)
     if leading.lower == leading.higher:
         outcome = capitalised(subject.outcome(leading.ratios.rule.favourable))
         return f"{outcome} is equally common in every group large enough to compare."
-    both = rates(subject, leading, with_cutoff=bool(subject.attribute.further_cutoffs))
+    both = rates(subject, leading, _outcome(subject, leading.ratios))
     return f"{both}, an impact ratio of {subject.ratio(leading.value)}."
 
 
@@ -126,13 +129,6 @@ def against_reference(subject: Subject, leading: LeadingRatio) -> str | None:
     if rule.reference in (leading.lower, leading.higher) or ratio == subject.ratio(leading.value):
         return None
     return f"Against {subject.group_name(rule.reference)}, the reference, it is {ratio}."
-
-
-def _scores_counted(result: AuditResult, cut: Cutoff, direction: Direction) -> str:
-    value = amount(result, cut.value, 4 if cut.source == "median" else 6)
-    if direction == "high":
-        return f"{value} or more" if cut.inclusive else f"above {value}"
-    return f"under {value}" if cut.inclusive else f"{value} or less"
 
 
 def cutoff(result: AuditResult) -> str | None:
@@ -152,10 +148,7 @@ def direction_taken(subject: Subject) -> str:
 
 def firmness(subject: Subject, ratios: Ratios) -> str:
     """What could carry a ratio across the limit."""
-    rule = ratios.rule
-    which = f"for {subject.outcome(rule.favourable)}"
-    if subject.attribute.further_cutoffs:
-        which += f" ({_scores_counted(subject.result, ratios.cutoff, rule.favourable)})"
+    rule, which = ratios.rule, f"for {_outcome(subject, ratios)}"
     fragile = [name for name, own in ratios.by_group.items() if own.one_person_crosses]
     return sentences(
         f"One person’s outcome would carry the ratio of {subject.group_names(*fragile)} {which} "

@@ -7,7 +7,6 @@ from auditor.report.subject import Subject, has_earlier_rules, outcome, subjects
 from auditor.report.text import counted, listed, names, sentences
 from auditor.report.wording import checks, comparison, reservations
 from auditor.results.audit import Attribute, AuditResult
-from auditor.results.verdict import Reservation
 
 _MOST_REASONS_ON_PAGE_ONE = 2
 _MOST_REASONS = 4
@@ -95,16 +94,6 @@ def _inconclusive(result: AuditResult, deciding: Sequence[Attribute]) -> str:
     )
 
 
-def _reasons(result: AuditResult) -> list[str]:
-    """What holds back `clear`. Beside a flag, only missing data still matters."""
-    found = [
-        (subject, each)
-        for subject in subjects(result)
-        for each in _that_matter(subject.attribute.reservations, result.verdict)
-    ]
-    return _first_reasons(found, _MOST_REASONS_ON_PAGE_ONE)
-
-
 def _other_flags(result: AuditResult) -> list[str]:
     """A flag that the first page's DP distance and impact ratio would not account for."""
     found = [
@@ -120,15 +109,19 @@ def _other_flags(result: AuditResult) -> list[str]:
 
 def beside_verdict(result: AuditResult) -> list[str]:
     """What nobody should read the verdict without."""
-    return [*_other_flags(result), *_reasons(result), *warnings(result)]
+    reasons = _reasons(subjects(result), result.verdict, _MOST_REASONS_ON_PAGE_ONE)
+    return [*_other_flags(result), *reasons, *warnings(result)]
 
 
-def _that_matter(found: Sequence[Reservation], verdict: str) -> list[Reservation]:
-    return [each for each in found if verdict != "flagged" or each.reason == "missing_data"]
-
-
-def _first_reasons(found: Sequence[tuple[Subject, Reservation]], most: int) -> list[str]:
-    written = list(dict.fromkeys(reservations.sentence(*each) for each in found))
+def _reasons(among: Sequence[Subject], verdict: str, most: int) -> list[str]:
+    """What holds back `clear`. Beside a flag, only missing data still matters."""
+    found = [
+        reservations.sentence(subject, each)
+        for subject in among
+        for each in subject.attribute.reservations
+        if verdict != "flagged" or each.reason == "missing_data"
+    ]
+    written = list(dict.fromkeys(found))
     if len(written) <= most:
         return written
     return [*written[:most], f"There are {len(written)} such findings in all."]
@@ -189,8 +182,7 @@ def reason(subject: Subject) -> str:
 
 
 def held_back(subject: Subject) -> list[str]:
-    found = _that_matter(subject.attribute.reservations, subject.attribute.verdict)
-    return _first_reasons([(subject, each) for each in found], _MOST_REASONS)
+    return _reasons([subject], subject.attribute.verdict, _MOST_REASONS)
 
 
 def _why_clear(subject: Subject) -> str:

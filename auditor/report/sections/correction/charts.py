@@ -3,12 +3,12 @@
 from auditor.report.charts import curves
 from auditor.report.charts.canvas import (
     BAND_PEN,
+    DOT_PEN,
     GROUP_PENS,
     GUIDE_PEN,
-    INK,
+    HIGHLIGHT_PEN,
     LIMIT_PEN,
     Chart,
-    Pen,
 )
 from auditor.report.numbers import alpha
 from auditor.report.subject import Subject
@@ -16,9 +16,6 @@ from auditor.report.text import sentences
 from auditor.report.wording import correction as wording
 from auditor.results.correction import CorrectionResult, Mark, ScanStep
 from auditor.results.figures import Curves
-
-_FULL_PEN = Pen(INK, width=0, marker="o")
-_OPTIMUM_PEN = Pen("#c85a00", width=0, marker="D", hollow=True)
 
 
 def before(subject: Subject, correction: CorrectionResult) -> Chart | None:
@@ -39,7 +36,6 @@ def _cumulative(
         return None
     title += f": gap {subject.dp(dp)}"
     chart = curves.chart(subject, title, finding, subject.result.input.prediction, drawn)
-    curves.draw(chart, subject, drawn)
     curves.mark_gap(chart, mark, "Largest gap")
     return chart
 
@@ -49,8 +45,7 @@ def before_and_after(subject: Subject, correction: CorrectionResult) -> Chart | 
     if correction.before is None or correction.after is None or len(correction.before.groups) > 2:
         return None
     title, column = "Scores before and after correction", subject.result.input.prediction
-    chart = curves.chart(subject, title, "", column, correction.before)
-    curves.draw(chart, subject, correction.before, "before")
+    chart = curves.chart(subject, title, "", column, correction.before, "before")
     curves.draw(chart, subject, correction.after, "after")
     gap_before = f"Gap before: {subject.dp(correction.original.dp)}"
     curves.mark_gap(chart, correction.widest_before, gap_before, curves.GAP_PEN.faint())
@@ -89,8 +84,8 @@ def _scan(
     chart.draw(alphas, [step.dp for step in steps], GROUP_PENS[0])
     chart.level(correction.chance, GUIDE_PEN, "Chance level")
     chart.level(limit, LIMIT_PEN, "Limit")
-    chart.draw([1], [correction.full.dp], _FULL_PEN, "α = 1")
+    chart.draw([1], [correction.full.dp], DOT_PEN, "α = 1")
     optimum = correction.optimum
     if alphas[0] <= optimum.alpha <= alphas[-1]:
-        chart.draw([optimum.alpha], [optimum.dp], _OPTIMUM_PEN, f"Best, {alpha(optimum.alpha)}")
+        chart.draw([optimum.alpha], [optimum.dp], HIGHLIGHT_PEN, f"Best, {alpha(optimum.alpha)}")
     return chart
