@@ -1,13 +1,11 @@
 """Reaching a cluster, and running work on it."""
 
-from __future__ import annotations
-
 import os
 import pkgutil
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -51,14 +49,12 @@ class Cluster:
             yield running.popleft().result()
 
 
-@contextmanager
-def connected(address: str) -> Iterator[Cluster]:
+def connected(address: str) -> AbstractContextManager[Cluster]:
     if address != LOCAL and not address.startswith(("tcp://", "tls://")):
         raise InputError(
             f"--dask takes 'local' or an address such as tcp://host:8786, not {address!r}."
         )
-    with _local() if address == LOCAL else _remote(address) as cluster:
-        yield cluster
+    return _local() if address == LOCAL else _remote(address)
 
 
 def _imported(module: str) -> Any:
@@ -84,8 +80,12 @@ def _local() -> Iterator[Cluster]:
 @contextmanager
 def _remote(address: str) -> Iterator[Cluster]:
     dask, distributed = _imported("dask"), _imported("distributed")
-    with ExitStack() as stack:
-        client = _remote_client(distributed, address, stack)
+    try:
+        client = distributed.Client(address, set_as_default=False)
+    except (OSError, ValueError, TypeError):
+        raise AuditError(f"No Dask scheduler answers at {address}.") from None
+    with client:
+        _check_workers(client, address)
         threads = max(sum(client.nthreads().values()), 1)
         try:
             yield Cluster(dask, client, partial(client.submit, pure=False), threads)
@@ -98,11 +98,7 @@ def _remote(address: str) -> Iterator[Cluster]:
             raise AuditError(f"The connection to the Dask scheduler {address} was lost.") from None
 
 
-def _remote_client(distributed: Any, address: str, stack: ExitStack) -> Any:
-    try:
-        client = stack.enter_context(distributed.Client(address, set_as_default=False))
-    except (OSError, ValueError, TypeError):
-        raise AuditError(f"No Dask scheduler answers at {address}.") from None
+def _check_workers(client: Any, address: str) -> None:
     try:
         client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
     except TimeoutError:
@@ -111,4 +107,3 @@ def _remote_client(distributed: Any, address: str, stack: ExitStack) -> Any:
     found = client.run(pkgutil.resolve_name, "auditor.version:VERSION", on_error="return")
     if any(version != VERSION for version in found.values()):
         raise AuditError(f"Every Dask worker needs version {VERSION} of the auditor installed.")
-    return client

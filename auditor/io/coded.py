@@ -43,8 +43,6 @@ class Coded:
 
     @classmethod
     def joined(cls, columns: Sequence["Coded"]) -> "Coded":
-        if len(columns) == 1:
-            return columns[0]
         together = cls.of(pa.chunked_array([each.spellings for each in columns]))
         lookups = np.split(together.codes, np.cumsum([len(each.spellings) for each in columns]))
         codes = [lookup[each.codes] for lookup, each in zip(lookups, columns, strict=False)]

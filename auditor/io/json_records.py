@@ -2,8 +2,8 @@
 
 import io
 import json
-from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import pyarrow as pa
 from pyarrow.json import ParseOptions, read_json
@@ -21,7 +21,7 @@ def open_json(file: InputFile, given_encoding: str | None) -> SourceTable:
     content = file.content()
     encoding = encoding_of(content, given_encoding, file.name)
     text = "".join(decoded([content], encoding, file.name))
-    notes, locate = encoding_notes(encoding), _locator(text)
+    notes, locate = encoding_notes(encoding), partial(_locate, text)
     # Arrow is quick, but refuses an array, and a key whose type changes, as from 0.5 to "n/a".
     with suppress(pa.ArrowException):
         table = _read_uniform(text.encode(errors="replace"))
@@ -53,14 +53,11 @@ def _read_uniform(content: bytes) -> pa.Table | None:
     return table
 
 
-def _locator(text: str) -> Callable[[int], str]:
-    def locate(row: int) -> str:
-        lines = text.split("\n")
-        numbers = [number for number, line in enumerate(lines, 1) if line.startswith("{")]
-        one_a_line = len(numbers) == sum(bool(line.strip()) for line in lines)
-        return f"line {numbers[row]}" if one_a_line and row < len(numbers) else f"record {row + 1}"
-
-    return locate
+def _locate(text: str, row: int) -> str:
+    lines = text.split("\n")
+    numbers = [number for number, line in enumerate(lines, 1) if line.startswith("{")]
+    one_a_line = len(numbers) == sum(bool(line.strip()) for line in lines)
+    return f"line {numbers[row]}" if one_a_line and row < len(numbers) else f"record {row + 1}"
 
 
 def _records(text: str, source: str) -> list[dict[str, object]]:

@@ -95,9 +95,7 @@ def _with_parameter(query: str, date: str | None, marker: str) -> tuple[str, Dat
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """PostgreSQL's driver wraps the types that Arrow lacks, such as NUMERIC, around their text."""
     if isinstance(column.type, pa.OpaqueType):
-        return pa.chunked_array(
-            [chunk.storage for chunk in column.chunks], column.type.storage_type
-        )
+        return column.cast(column.type.storage_type)
     return column
 
 

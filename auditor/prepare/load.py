@@ -34,7 +34,52 @@ class WholeInput:
 
     def load(self) -> LoadedInput:
         """The usable rows, and the record of all of them."""
-        return _loaded(self.read, self.name, self.provenance)
+        every, roles, notes = self.read.rows, self.read.roles, list(self.read.notes)
+        rows = _usable(every, roles, self.name)
+        attributes = _comparable(rows, every, roles, notes)
+        audited = [factor.columns[0] for factor in attributes]
+        rows_used = rows.count()
+        rows_without_label = 0 if rows.labels is None else rows.count_where(np.isnan(rows.labels))
+        if rows_without_label == rows_used:
+            label = roles.column("label")
+            notes.append(f"The label {label!r} is blank throughout, so accuracy is not measured.")
+            rows, roles = replace(rows, labels=None), roles.without("label")
+        if rows.calibrates is not None and not rows.calibrates.any() and "split" in roles.inferred:
+            rows, roles = replace(rows, calibrates=None), roles.without("split")  # in this segment
+        if rows.calibrates is not None and (rows.calibrates.all() or not rows.calibrates.any()):
+            raise InputError(
+                f"{'Every' if rows.calibrates.any() else 'No'} row is marked 'train' or "
+                f"'calibration' in {roles.column('split')!r}. --split needs such rows to fit the "
+                "correction, and others to audit."
+            )
+        if rows.persons is not None and rows.counts is None:
+            notes.append(people_note(roles, rows_used, rows.persons))
+        record = InputRecord(
+            **self.provenance,
+            rows_read=every.count(),
+            rows_used=rows_used,
+            left_out=[] if len(rows) == len(every) else rows_left_out(every, audited, roles),
+            rows_without_label=rows_without_label,
+            prediction=roles.prediction,
+            label=roles.column("label"),
+            groups=[*audited, *(each.name for each in rows.memberships)],
+            weight=roles.column("weight"),
+            id=roles.column("id"),
+            split=roles.column("split"),
+            control=roles.column("control"),
+            other_roles={
+                setting: roles.columns(setting)
+                for setting in roles.by_role
+                if setting not in _IN_THE_RECORD
+            },
+            inferred=list(roles.inferred),
+            unaudited_columns=[
+                *(column for column in roles.columns("groups") if column not in audited),
+                *self.read.roles.unused,
+            ],
+            notes=notes,
+        )
+        return LoadedInput(replace(rows, attributes=attributes), record)
 
     def segments(self) -> list[Segment]:
         """One for each combination of the --by columns' values."""
@@ -45,9 +90,8 @@ class WholeInput:
 
         def load(chosen: Ints, values: dict[str, str]) -> LoadedInput:
             read = self.read._replace(rows=_renumbered(rows.take(chosen)))
-            return replace(
-                self, read=read, provenance={**self.provenance, "segment": values}
-            ).load()
+            provenance = {**self.provenance, "segment": values}
+            return replace(self, read=read, provenance=provenance).load()
 
         segments = []
         for parts, (chosen, _) in zip(crossed.groups, crossed.members(), strict=True):
@@ -83,55 +127,6 @@ def _with_blank_group(factor: Factor) -> Factor:
     codes = factor.codes.astype(code_type(len(factor.groups)))
     codes[codes == UNKNOWN] = factor.names.index(BLANK_SEGMENT)
     return replace(factor, codes=codes)
-
-
-def _loaded(read: InputRows, name: str, provenance: Mapping[str, Any]) -> LoadedInput:
-    every, roles, notes = read.rows, read.roles, list(read.notes)
-    rows = _usable(every, roles, name)
-    attributes = _comparable(rows, every, roles, notes)
-    audited = [factor.columns[0] for factor in attributes]
-    rows_used = rows.count()
-    rows_without_label = 0 if rows.labels is None else rows.count_where(np.isnan(rows.labels))
-    if rows_without_label == rows_used:
-        label = roles.column("label")
-        notes.append(f"The label {label!r} is blank throughout, so accuracy is not measured.")
-        rows, roles = replace(rows, labels=None), roles.without("label")
-    if rows.calibrates is not None and not rows.calibrates.any() and "split" in roles.inferred:
-        rows, roles = replace(rows, calibrates=None), roles.without("split")  # in this segment
-    if rows.calibrates is not None and (rows.calibrates.all() or not rows.calibrates.any()):
-        raise InputError(
-            f"{'Every' if rows.calibrates.any() else 'No'} row is marked 'train' or 'calibration' "
-            f"in {roles.column('split')!r}. --split needs such rows to fit the correction, and "
-            "others to audit."
-        )
-    if rows.persons is not None and rows.counts is None:
-        notes.append(people_note(roles, rows_used, rows.persons))
-    record = InputRecord(
-        **provenance,
-        rows_read=every.count(),
-        rows_used=rows_used,
-        left_out=[] if len(rows) == len(every) else rows_left_out(every, audited, roles),
-        rows_without_label=rows_without_label,
-        prediction=roles.prediction,
-        label=roles.column("label"),
-        groups=[*audited, *(each.name for each in rows.memberships)],
-        weight=roles.column("weight"),
-        id=roles.column("id"),
-        split=roles.column("split"),
-        control=roles.column("control"),
-        other_roles={
-            setting: roles.columns(setting)
-            for setting in roles.by_role
-            if setting not in _IN_THE_RECORD
-        },
-        inferred=list(roles.inferred),
-        unaudited_columns=[
-            *(column for column in roles.columns("groups") if column not in audited),
-            *read.roles.unused,
-        ],
-        notes=notes,
-    )
-    return LoadedInput(replace(rows, attributes=attributes), record)
 
 
 def people_note(roles: ChosenRoles, rows: int, persons: Ints) -> str:
