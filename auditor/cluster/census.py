@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from auditor.cluster.connection import Cluster
-from auditor.cluster.parts import Part, SharedCoding, divide, locator
+from auditor.cluster.parts import Part, cite_spelling, divide
 from auditor.core.errors import InputError
 from auditor.core.roles import Content
 from auditor.io.coded import Coded
@@ -19,12 +19,11 @@ from auditor.io.conversion import is_number
 from auditor.io.numbers import telling_spellings
 from auditor.io.table import ShortRows
 from auditor.prepare.cells import LocateSpelling, blaming
-from auditor.prepare.coding import Spellings, settle
+from auditor.prepare.coding import Coding, Spellings, settle
 from auditor.prepare.opening import NUMERIC, OpenedInput, ReadingPlan
 from auditor.prepare.outcomes import as_outcome
 from auditor.prepare.parsing import Findings, parse_column, usable_people
 from auditor.prepare.persons import NO_ID
-from auditor.prepare.roles import ChosenRoles
 
 _MOST_SPELLINGS = 200_000
 
@@ -47,20 +46,12 @@ class Tally:
 class Census:
     parts: list[Part]  # those with rows, each with the examples that it needs
     tallies: list[Tally]
-    coding: SharedCoding
+    coding: Coding
     notes: list[str]
-
-    @property
-    def roles(self) -> ChosenRoles:
-        return self.coding.coding.roles
 
     @property
     def rows(self) -> int:
         return sum(tally.findings.rows for tally in self.tallies)
-
-    @property
-    def scored(self) -> list[int]:
-        return [tally.scored for tally in self.tallies]
 
 
 def take_census(cluster: Cluster, opened: OpenedInput, *, quartiles: bool = True) -> Census:
@@ -80,19 +71,18 @@ def take_census(cluster: Cluster, opened: OpenedInput, *, quartiles: bool = True
         for name, own in people.items()
     }
     findings = [tally.findings for _, tally in counted]
-    locate = locator(cluster, parts)
+    locate = partial(cite_spelling, cluster, parts)
     coding = settle(opened.plan, opened.source.name, findings, spellings, locate, quartiles)
     banded = {
         name: telling_spellings(spellings[name].texts)
         for (_, name), grouping in coding.groupings.items()
         if grouping.spec.cuts
     }
-    texts = {name: spellings[name].texts for _, name in coding.groupings if name not in banded}
     notes = [*opened.source.notes, *(note for _, tally in counted for note in tally.notes)]
     return Census(
         parts=[part.with_examples(banded) for part, tally in counted if tally.findings.rows],
         tallies=[tally for _, tally in counted if tally.findings.rows],
-        coding=SharedCoding(coding, texts),
+        coding=coding,
         notes=list(dict.fromkeys([*notes, *_short_row_notes(counted), *coding.notes])),
     )
 
@@ -103,10 +93,6 @@ def _array(texts: Iterable[str]) -> pa.Array:
 
 def _banded_columns(plan: ReadingPlan) -> set[str]:
     return {spec.column for _, spec in plan.roles.holding(Content.GROUP) if spec.cuts}
-
-
-def _numeric_columns(plan: ReadingPlan) -> list[str]:
-    return [spec.column for _, spec in plan.roles.holding(*NUMERIC)]
 
 
 def _count(
@@ -128,7 +114,7 @@ def _count(
 def _tally(settled: set[int], part: Part) -> tuple[Tally | None, People]:
     """No tally if numbers are written as text, in a file whose notation is not settled."""
     plan, cells = part.plan, part.read()
-    numeric = _numeric_columns(plan)
+    numeric = plan.roles.columns_holding(*NUMERIC)
     if part.file not in settled and not all(is_number(cells.columns[n].type) for n in numeric):
         return None, {}
     table = part.parse(cells)
@@ -146,12 +132,11 @@ def _tally(settled: set[int], part: Part) -> tuple[Tally | None, People]:
             people[name][text] += count  # a null and an empty cell are both spelt ''
     scores = as_outcome(table.columns[plan.roles.prediction], None)
     scored = ~np.isnan(scores)
+    strangers = 0 if table.keys is None else np.count_nonzero(scored & (table.keys == NO_ID))
     tally = Tally(
         findings=table.findings,
         scored=int(np.count_nonzero(scored)),
-        strangers=0
-        if table.keys is None
-        else int(np.count_nonzero(scored & (table.keys == NO_ID))),
+        strangers=int(strangers),
         short_rows=part.table.short_rows(),
         notes=part.table.notes,
         fingerprint=zlib.crc32(scores.data),
@@ -175,7 +160,7 @@ def _examples(cluster: Cluster, parts: Sequence[Part]) -> dict[str, list[str]]:
         for name, texts in own.items():
             found[name] = telling_spellings(_array(dict.fromkeys(found.get(name, []) + texts)))
     for name, texts in found.items():
-        _check_examples(parts[0].plan, name, texts, locator(cluster, parts))
+        _check_examples(parts[0].plan, name, texts, partial(cite_spelling, cluster, parts))
     return found
 
 
@@ -185,7 +170,7 @@ def _check_examples(plan: ReadingPlan, name: str, texts: list[str], locate: Loca
 
 
 def _own_examples(part: Part) -> dict[str, list[str]]:
-    names = _numeric_columns(part.plan)
+    names = part.plan.roles.columns_holding(*NUMERIC)
     columns = part.with_examples(dict.fromkeys(names, ())).read().columns
     found = {}
     for name in names:

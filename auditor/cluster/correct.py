@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from auditor.cluster.census import take_census
 from auditor.cluster.connection import connected
-from auditor.cluster.parts import Part, SharedCoding, check_files, check_source, rows_of_part
+from auditor.cluster.parts import Part, check_files, check_source, rows_of_part
 from auditor.correctors.applying import Applied, added_up, apply_to_part
 from auditor.correctors.fitted import FittedCorrection
 from auditor.correctors.mismatch import Oddities
@@ -27,6 +27,7 @@ from auditor.correctors.run import (
 )
 from auditor.correctors.using import resolve_options
 from auditor.io.sources import Source
+from auditor.prepare.coding import Coding
 from auditor.stats.arrays import is_binary
 
 
@@ -51,7 +52,8 @@ def run_correction_on_cluster(
     with connected(options.dask) as cluster:
         census = take_census(cluster, opened, quartiles=False)
         progress("Correcting")
-        work = zip(census.parts, accumulate(census.scored, initial=0), strict=False)
+        scored_before = accumulate((tally.scored for tally in census.tallies), initial=0)
+        work = zip(census.parts, scored_before, strict=False)
         correct = partial(_correct, saved, options, census.coding)
 
         def tables() -> Iterator[pa.Table]:
@@ -66,11 +68,11 @@ def run_correction_on_cluster(
     notes = census.notes + decision_notes(applied.rows_read, all(part.decisions for part in done))
     if applied.rows_reversed and len(done) > 1:
         notes.append("Rows in reversed order were counted within each part, and may be more.")
-    return account(census.roles, options, saved, applied, notes)
+    return account(census.coding.roles, options, saved, applied, notes)
 
 
 def _correct(
-    saved: FittedCorrection, options: CorrectOptions, coding: SharedCoding, work: tuple[Part, int]
+    saved: FittedCorrection, options: CorrectOptions, coding: Coding, work: tuple[Part, int]
 ) -> tuple[pa.Table, _PartCounts]:
     part, scored_before = work
     rows = rows_of_part(coding, part)

@@ -63,13 +63,13 @@ def summarise_input(
     opened = open_input(source, settings, known_groups=known_groups, check=check_files)
     with connected(settings.dask or "") as cluster:
         census = take_census(cluster, opened)
-        persons = count_persons_of(cluster, census) if census.roles.column("id") else None
+        persons = count_persons_of(cluster, census) if census.coding.roles.column("id") else None
         opened.source.start_hashing()
         cells = summarise(cluster, census, settings)
     opened.source.check_unchanged()
     rows = Rows.concatenated([cell.rows for cell in cells.values()])
     strangers = sum(tally.strangers for tally in census.tallies)
-    read = with_persons(InputRows(rows, census.roles, census.notes), persons, strangers)
+    read = with_persons(InputRows(rows, census.coding.roles, census.notes), persons, strangers)
     repeats = persons is not None and persons.rows > persons.people and read.rows.keys is not None
     is_thinned = any(cell.is_thinned for cell in cells.values())
     return SummarisedInput(

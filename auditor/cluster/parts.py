@@ -19,11 +19,10 @@ from auditor.io.files import InputFile, explaining
 from auditor.io.listing import STDIN
 from auditor.io.sources import Source, path_names
 from auditor.io.table import SourceTable, Use
-from auditor.prepare.cells import LocateSpelling
 from auditor.prepare.coding import Coding
 from auditor.prepare.groups import SpellingGroups, bands
 from auditor.prepare.opening import OpenedInput, ReadingPlan
-from auditor.prepare.parsing import ParsedTable, SelectedCells, parse_table, place_of, read_cells
+from auditor.prepare.parsing import ParsedTable, SelectedCells, parse_table, read_cells
 from auditor.prepare.reading import rows_of
 
 PART_ROWS = 1_000_000
@@ -48,14 +47,6 @@ class Part:
 
     def with_examples(self, more: Mapping[str, Sequence[str]]) -> "Part":
         return replace(self, examples={**self.examples, **more})
-
-
-@dataclass(frozen=True)
-class SharedCoding:
-    """The coding of the whole input, with what a part needs to apply it to its own spellings."""
-
-    coding: Coding
-    spellings: Mapping[str, pa.Array]  # by column: those that the groupings' look-ups are for
 
 
 def check_source(source: Source) -> None:
@@ -100,11 +91,11 @@ def divide(opened: OpenedInput) -> list[Part]:
     return parts
 
 
-def rows_of_part(shared: SharedCoding, part: Part) -> Rows:
+def rows_of_part(coding: Coding, part: Part) -> Rows:
     """As `read_rows` gives them, except that rows without an id still share one key."""
     table = part.parse(part.read())
     groupings = {}
-    for (setting, name), grouping in shared.coding.groupings.items():
+    for (setting, name), grouping in coding.groupings.items():
         coded = table.columns[name]
         assert isinstance(coded, Coded)
         if grouping.spec.cuts:
@@ -112,10 +103,9 @@ def rows_of_part(shared: SharedCoding, part: Part) -> Rows:
                 grouping.spec, coded.beside(part.examples[name]).spellings, part.plan.notation
             )
         else:
-            own = _for_spellings(grouping, shared.spellings[name], coded.spellings)
+            own = _for_spellings(grouping, coding.spellings[name], coded.spellings)
         groupings[setting, name] = own
-    coding = replace(shared.coding, groupings=groupings)
-    return rows_of(table, coding, partial(place_of, part.table), [])
+    return rows_of(table, replace(coding, groupings=groupings), part.table.cite, [])
 
 
 def _for_spellings(grouping: SpellingGroups, every: pa.Array, own: pa.Array) -> SpellingGroups:
@@ -124,16 +114,12 @@ def _for_spellings(grouping: SpellingGroups, every: pa.Array, own: pa.Array) -> 
     return replace(grouping, lookup=grouping.lookup[places], values=values)
 
 
-def locator(cluster: Cluster, parts: Sequence[Part]) -> LocateSpelling:
-    """Finds where a spelling first stands, by reading the parts again."""
-
-    def locate(column: str, text: str) -> str:
-        return next(filter(None, cluster.in_order(partial(_place, column, text), parts)))
-
-    return locate
+def cite_spelling(cluster: Cluster, parts: Sequence[Part], column: str, text: str) -> str:
+    """Where a spelling first stands, found by reading the parts again."""
+    return next(filter(None, cluster.in_order(partial(_cite, column, text), parts)))
 
 
-def _place(column: str, text: str, part: Part) -> str | None:
+def _cite(column: str, text: str, part: Part) -> str | None:
     coded = Coded.of(part.with_examples({column: ()}).read().columns[column])
     texts = coded.spellings.to_pylist()
-    return place_of(part.table, coded.first_row(texts.index(text))) if text in texts else None
+    return part.table.cite(coded.first_row(texts.index(text))) if text in texts else None

@@ -10,7 +10,8 @@ import numpy as np
 
 from auditor.cluster.census import Census
 from auditor.cluster.connection import Cluster
-from auditor.cluster.parts import Part, SharedCoding, rows_of_part
+from auditor.cluster.parts import Part, rows_of_part
+from auditor.prepare.coding import Coding
 from auditor.prepare.guesses import PersonCounts, count_persons, lifelong_codes
 from auditor.prepare.persons import NO_ID
 from auditor.stats.arrays import Ints, Keys
@@ -39,7 +40,7 @@ def count_persons_of(cluster: Cluster, census: Census) -> PersonCounts:
     return PersonCounts(*map(sum, zip(*cluster.results(counts), strict=True)))
 
 
-def _shares(buckets: int, coding: SharedCoding, part: Part) -> list[_Share]:
+def _shares(buckets: int, coding: Coding, part: Part) -> list[_Share]:
     rows = rows_of_part(coding, part)
     assert rows.keys is not None
     chosen = np.flatnonzero(rows.usable() & (rows.keys != NO_ID))

@@ -14,10 +14,11 @@ import numpy as np
 
 from auditor.cluster.census import Census
 from auditor.cluster.connection import Cluster
-from auditor.cluster.parts import Part, SharedCoding, rows_of_part
+from auditor.cluster.parts import Part, rows_of_part
 from auditor.cluster.thinning import WORST_BLOCK, Representatives
 from auditor.core.errors import InputError
 from auditor.core.settings import Settings
+from auditor.prepare.coding import Coding
 from auditor.stats.arrays import Floats, Ints, as_float32
 
 MAX_DP_ERROR = 0.001
@@ -41,7 +42,7 @@ Cells = dict[Traits, Representatives]
 
 @dataclass(frozen=True)
 class SummaryPlan:
-    coding: SharedCoding
+    coding: Coding
     thresholds: Sequence[float]
     seed: int
     rows: int

@@ -19,6 +19,9 @@ _PEOPLE = (
     *("person", "customer", "applicant", "candidate", "user", "employee", "patient", "student"),
     *("client", "member", "subject", "respondent", "participant", "borrower", "policyholder"),
 )
+_PERSON_IDS = {person + "id" for person in _PEOPLE}
+# The keys of the person's usual names. A bare `id` may number the rows, so it comes last.
+PERSON_KEYS = (_PERSON_IDS, {"id"})
 _CODES = {"zip", "zipcode", "postcode", "postal", "code", "fips"}
 # In the order in which they are audited.
 GROUPS = (
@@ -201,13 +204,8 @@ def label_keys(prediction: str) -> list[set[str]]:
     return [marked, _LABELS, {"y"}] if thing == "y" else [marked, _LABELS | {thing}]
 
 
-def person_names() -> list[set[str]]:
-    """The keys of the person's usual names. A bare `id` may number the rows, so it comes last."""
-    return [{person + "id" for person in _PEOPLE}, {"id"}]
-
-
 def is_identifier(name: str) -> bool:
-    return words(name)[-1:] in (["id"], ["uuid"], ["ssn"]) or column_key(name) in person_names()[0]
+    return words(name)[-1:] in (["id"], ["uuid"], ["ssn"]) or column_key(name) in _PERSON_IDS
 
 
 def names_things(name: str) -> bool:

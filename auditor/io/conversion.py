@@ -45,7 +45,7 @@ def cell_text(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def _texts(values: Sequence[object]) -> pa.Array:
+def text_array(values: Sequence[object]) -> pa.Array:
     # Python's text may hold halves of characters, which UTF-8 cannot.
     return pa.array([cell_text(value).encode(errors="replace") for value in values], pa.string())
 
@@ -54,11 +54,11 @@ def from_values(values: Sequence[object]) -> pa.Array:
     """Python values keep their type if they share one, and are text otherwise."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {str} or (len(kinds) > 1 and kinds != {int, float}):
-        return _texts(values)
+        return text_array(values)
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError):
-        return _texts(values)
+        return text_array(values)
 
 
 def from_column(values: Any) -> pa.Array:
@@ -76,7 +76,7 @@ def from_column(values: Any) -> pa.Array:
 def as_text(array: pa.Array) -> pa.Array:
     """Any plain values as text, with nulls blank and whole numbers written as integers."""
     if isinstance(array.type, pa.BaseExtensionType):  # such as UUIDs
-        return _texts(array.to_pylist())
+        return text_array(array.to_pylist())
     if pa.types.is_floating(array.type):
         numbers = to_floats(array)
         blank = np.isnan(numbers)
@@ -88,7 +88,7 @@ def as_text(array: pa.Array) -> pa.Array:
     try:
         return array.cast(pa.string()).fill_null("")
     except pa.ArrowInvalid:  # bytes, such as a binary id
-        return _texts(array.to_pylist())
+        return text_array(array.to_pylist())
 
 
 def stacked(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:

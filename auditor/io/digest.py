@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auditor.io.conversion import cell_text, concatenated, from_values, to_floats
+from auditor.io.conversion import concatenated, text_array, to_floats
 from auditor.io.files import InputFile
 
 
@@ -53,4 +53,4 @@ def _comparable(column: pa.ChunkedArray) -> pa.Array:
     try:
         return column.cast(pa.large_string()).combine_chunks()
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and bytes
-        return from_values([cell_text(value) for value in column.to_pylist()])
+        return text_array(column.to_pylist())

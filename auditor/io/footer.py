@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from auditor.io.header import Row
-from auditor.io.numbers import looks_numeric
+from auditor.io.numbers import looks_numeric, plain_number
 
 MOST_FOOTER_ROWS = 8
 TOTAL = r"(?:grand |sub-?)?totals?|gesamt(?:ergebnis|summe)?|summe"
@@ -100,7 +100,4 @@ def _roughly(cell: str) -> float:
     """A number's size, before its column's notation is settled."""
     cell = re.sub(r"^\W*\((.*)\)$|−(.*)", r"-\1\2", cell.strip())
     digits = re.sub(r"(?<!\b0),(?=\d{3}\b)|\.(?=.*[.,])|[^-\d.,eE]", "", cell)
-    try:
-        return float(digits.replace(",", "."))
-    except ValueError:
-        return 0.0
+    return plain_number(digits.replace(",", "."), otherwise=0.0)

@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from statistics import median_high
 
-from auditor.core.errors import InputError, NoSuchColumnError, did_you_mean
-from auditor.core.names import listing, one_line
+from auditor.core.names import one_line
 from auditor.core.vocabulary import column_key, is_usual
 from auditor.io.numbers import looks_numeric
 
@@ -82,19 +81,3 @@ def matching(given: str, names: Sequence[str]) -> list[int]:
         or [place for place, other in enumerate(names) if other.casefold() == name.casefold()]
         or [place for place, other in enumerate(names) if key and column_key(other) == key]
     )
-
-
-def find_column(given: str, names: Sequence[str], source: str) -> int:
-    places = matching(given, names)
-    if not places:
-        known = [name for name in names if name]
-        raise NoSuchColumnError(
-            f"There is no column {given!r} in {source}.",
-            f"{did_you_mean(given, known)} Its columns are {listing(known, 30)}.",
-        )
-    if len(places) > 1:
-        raise InputError(
-            f"{len(places)} columns of {source} are called {given!r} (numbers "
-            f"{' and '.join(str(place + 1) for place in places)}). Rename or remove all but one."
-        )
-    return places[0]

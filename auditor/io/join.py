@@ -1,6 +1,7 @@
 """Adding another table's columns by a key, so that no row is lost or multiplied."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from auditor.io.conversion import as_text, stacked
 from auditor.io.files import explaining
 from auditor.io.header import matching
 from auditor.io.numbers import MISSING, Notation
-from auditor.io.table import SourceTable, Use
+from auditor.io.table import SourceTable, Use, cite_among
 from auditor.io.widened import WidenedTable
 
 _ROUNDED = r"^[0-9](?:[.,][0-9]+)?[eE]\+[1-9][0-9]$"
@@ -51,11 +52,12 @@ class Lookup:
     def __init__(self, tables: Sequence[SourceTable], name: str, qualifier: str, key: Key) -> None:
         self.tables, self.name, self.qualifier, self.key = tables, name, qualifier, key
         parts = [_keys(table, key.theirs) for table in tables]
-        self.keys, self._sizes = pa.concat_arrays(parts), [len(part) for part in parts]
+        self.keys = pa.concat_arrays(parts)
+        self.cite = partial(cite_among, tables, [len(part) for part in parts])
         first = pc.index_in(self.keys, self.keys, skip_nulls=True).fill_null(-1).to_numpy()
         repeats = np.flatnonzero((first >= 0) & (first != np.arange(len(first))))
         if len(repeats):
-            one, other = self.locate(int(first[repeats[0]])), self.locate(int(repeats[0]))
+            one, other = self.cite(int(first[repeats[0]])), self.cite(int(repeats[0]))
             raise InputError(
                 f"{one} and {other} have the same {listing(key.theirs)}, so joining would multiply "
                 "rows. Keep one row for each key, or add a column to --on."
@@ -64,21 +66,6 @@ class Lookup:
         self.names = [
             name for at, name in enumerate(tables[0].names) if name and at not in own_keys
         ]
-
-    def locate(self, row: int) -> str:
-        index = int(np.cumsum(self._sizes).searchsorted(row, side="right"))
-        table = self.tables[index]
-        return f"{table.source}, {table.locate(row - sum(self._sizes[:index]))}"
-
-    def columns(self, uses: Mapping[int, Use]) -> list[pa.ChunkedArray]:
-        """The columns at these places in `names`, with one pass over each file."""
-        parts = []
-        for table in self.tables:
-            wanted = {table.find(self.names[index]): use for index, use in uses.items()}
-            with explaining(table.source):
-                read = table.read(wanted, Notation(trust_points=False))
-            parts.append([read[table.find(self.names[index])] for index in uses])
-        return [stacked(column) for column in zip(*parts, strict=True)]
 
 
 class JoinedTable(WidenedTable):
@@ -116,15 +103,19 @@ class JoinedTable(WidenedTable):
         )
         if (first := pc.index(alike.is_valid(), True).as_py()) >= 0:
             raise InputError(
-                f"{self.source}, {self.table.locate(int(ours[first]))} and "
-                f"{self._lookup.locate(int(theirs[alike[first].as_py()]))} have the same "
+                f"{self.table.cite(int(ours[first]))} and "
+                f"{self._lookup.cite(int(theirs[alike[first].as_py()]))} have the same "
                 f"{listing(self._lookup.key.ours)} but for leading zeros or thousands marks. "
                 "Write the keys in one way on both sides."
             )
 
     def _added(self, uses: Mapping[int, Use], rows: int) -> list[pa.ChunkedArray]:
+        by_name = {self._lookup.names[index]: use for index, use in uses.items()}
+        unsure = Notation(trust_points=False)
+        parts = [table.read_named(by_name, unsure) for table in self._lookup.tables]
         columns = []
-        for column in self._lookup.columns(uses):
+        for name in by_name:
+            column = stacked([part[name] for part in parts])
             if column.type == pa.string_view():  # which Arrow cannot take from
                 column = column.cast(pa.string())
             columns.append(column.take(self._rows[:rows]))
@@ -134,7 +125,7 @@ class JoinedTable(WidenedTable):
         match = self._rows[row].as_py()
         if match is None:
             return self.table.locate(row)
-        return f"{self.table.locate(row)} (joined with {self._lookup.locate(match)})"
+        return f"{self.table.locate(row)} (joined with {self._lookup.cite(match)})"
 
     def trusts_points(self, places: Sequence[int]) -> bool:
         added = [self._lookup.names[place - self._own] for place in places if place >= self._own]
@@ -147,8 +138,8 @@ class JoinedTable(WidenedTable):
 
 def _keys(table: SourceTable, names: Sequence[str]) -> pa.Array:
     """Each row's key as text, in which 7, 7.0 and "7" are alike. Null if a part is missing."""
+    columns = table.read({table.find(name): Use.TEXT for name in names}, Notation())
     with explaining(table.source):
-        columns = table.read({table.find(name): Use.TEXT for name in names}, Notation())
         parts = [_key_texts(table, place, column) for place, column in columns.items()]
     return pc.binary_join_element_wise(*parts, "\0")
 
@@ -162,7 +153,7 @@ def _key_texts(table: SourceTable, place: int, column: pa.ChunkedArray) -> pa.Ar
         rounded = pc.match_substring_regex(texts, _ROUNDED)
     if (row := pc.index(rounded, True).as_py()) >= 0:
         raise InputError(
-            f"{table.source}, {table.locate(row)}, column {table.names[place]!r}: the key has lost "
+            f"{table.cite(row)}, column {table.names[place]!r}: the key has lost "
             "its last digits, so it may match someone else. Export the keys as text."
         )
     # Three zeros may be thousands, except in a decimal type.

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from fnmatch import fnmatch
 from glob import escape, has_magic
 from pathlib import Path, PurePosixPath
@@ -33,12 +33,6 @@ _JSON_RECORDS = re.compile(rb"\W*?(?:\[\s*\{|\{.*\}\s*\n\s*\{)")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-@dataclass(frozen=True)
-class Listing:
-    files: list[InputFile] = field(default_factory=list)
-    passed_over: list[str] = field(default_factory=list)  # names in folders that are not data's
-
-
 def located(name: str) -> InputFile:
     """The file, folder or glob that a path or a URL names."""
     if not is_url(name):
@@ -62,16 +56,22 @@ def located(name: str) -> InputFile:
     return InputFile(shown, location.rstrip("/"), system)
 
 
-def list_files(names: Sequence[str]) -> Listing:
-    """The files that the names stand for, each once. Standard input is consumed."""
-    listing, seen = Listing(), set()
+def list_files(names: Sequence[str]) -> tuple[list[InputFile], list[str]]:
+    """The files that the names stand for, each once, and the names in folders that are not data's.
+
+    Standard input is consumed.
+    """
+    if not names:
+        raise InputError("No file was given. Name one, or give --sql and --database.")
+    found, seen = [], set()
+    passed_over: list[str] = []
     for name in dict.fromkeys(names):
         if name == STDIN:
-            listing.files.append(InputFile("standard input", held=sys.stdin.buffer.read()))
+            found.append(InputFile("standard input", held=sys.stdin.buffer.read()))
             continue
         given = located(name)
         with explaining(given.name, Exception):
-            files = _expand(given, listing.passed_over)
+            files = _expand(given, passed_over)
             if len(names) > 1 or files != [given]:
                 _check_plain_folders(files)
                 files = [replace(file, partition=_partition(file)) for file in files]
@@ -79,14 +79,12 @@ def list_files(names: Sequence[str]) -> Listing:
             identity = os.path.realpath(file.path) if file.path else file.name
             if identity not in seen and not _is_scaffolding(file):
                 seen.add(identity)
-                listing.files.append(_pinned(file))
-    if names and not listing.files:
+                found.append(_pinned(file))
+    if not found:
         raise InputError(
             "The files are markers, or lie in the _temporary folder of an unfinished job."
         )
-    if not names:
-        raise InputError("No file was given. Name one, or give --sql and --database.")
-    return listing
+    return found, passed_over
 
 
 def _is_scaffolding(file: InputFile) -> bool:
@@ -119,7 +117,7 @@ def _is_folder(file: InputFile) -> bool:
 
 def holds(folder: InputFile, name: str) -> bool:
     return _kind(folder) == "directory" and bool(
-        folder.system.exists(child_of(folder, name).location)
+        folder.system.exists(_child(folder, name).location)
     )
 
 
@@ -140,10 +138,10 @@ def _children(folder: InputFile) -> list[InputFile]:
     """What a folder holds, less what is hidden. fsspec's own walk passes over linked folders."""
     locations = folder.system.ls(folder.location, detail=False)
     names = {PurePosixPath(each).name for each in locations if each.rstrip("/") != folder.location}
-    return [child_of(folder, name) for name in sorted(names) if not is_hidden(name)]
+    return [_child(folder, name) for name in sorted(names) if not is_hidden(name)]
 
 
-def child_of(folder: InputFile, name: str) -> InputFile:
+def _child(folder: InputFile, name: str) -> InputFile:
     shown = f"{folder.name.rstrip('/')}/{name}" if folder.name else name
     return InputFile(one_line(shown), f"{folder.location.rstrip('/')}/{name}", folder.system)
 
@@ -216,10 +214,8 @@ def _check_plain_folders(files: Sequence[InputFile]) -> None:
         folder = InputFile(PurePosixPath(location).name, location, files[0].system)
         with suppress(PermissionError):  # a store may refuse to list what lies above the data
             if holds(folder, DELTA_LOG):
-                kind, advice = (
-                    "a Delta",
-                    "Name the table's own folder alone, and select with --where.",
-                )
+                kind = "a Delta"
+                advice = "Name the table's own folder alone, and select with --where."
             elif holds(folder, ".hoodie"):
                 kind, advice = "a Hudi", "Export its live rows as Parquet."
             elif folder.system.glob(f"{escape(location)}/metadata/*.metadata.json*"):

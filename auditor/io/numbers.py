@@ -67,6 +67,14 @@ def looks_numeric(text: str) -> bool:
     return len(text) < 400 and bool(re.fullmatch(r"\W*\d[\d\W]*" + _EXPONENT, text.strip()))
 
 
+def plain_number(text: str, otherwise: float = np.nan) -> float:
+    """The value of a number that is written as Python would write it."""
+    try:
+        return float(text)
+    except ValueError:
+        return otherwise
+
+
 def plain_mark(cells: Iterable[str], notation: Notation) -> str | None:
     """The decimal mark with which Arrow can safely parse a column that starts with these cells."""
     filled = [cell.strip() for cell in cells if cell not in MISSING]
@@ -153,16 +161,13 @@ def parse_numbers(spellings: pa.Array, notation: Notation) -> Floats:
 
 
 def _points_in_doubt(signed: pa.Array, bare: pa.Array, missing: Mask) -> bool:
-    if not all(re.match(_SMALL_OR_POINTED, text) for text in _known(bare[:20], missing)):
+    first = bare[:20].filter(~missing[:20]).to_pylist()
+    if not all(re.match(_SMALL_OR_POINTED, text) for text in first):
         return False  # spares a long column of decimals
     return bool((missing | _matches(bare, _SMALL_OR_POINTED)).all()) and (
         _suggests_thousands(lambda sign: bool(_matches(bare, sign).any()))
         or bool(_currencies(signed))  # money seldom has three decimals
     )
-
-
-def _known(texts: pa.Array, missing: Mask) -> list[str]:
-    return [text for text, absent in zip(texts.to_pylist(), missing, strict=False) if not absent]
 
 
 def unit_of(spellings: pa.Array, values: Floats) -> str:

@@ -16,9 +16,8 @@ from auditor.core.names import listing
 from auditor.core.record import JoinRecord
 from auditor.core.source_options import SourceOptions
 from auditor.io.conversion import stacked
-from auditor.io.delta import open_delta
 from auditor.io.digest import digest_of_files, digest_of_lines, digest_of_rows
-from auditor.io.files import InputFile, explaining
+from auditor.io.files import InputFile, explaining, missing_extra
 from auditor.io.formats import open_table
 from auditor.io.frames import DataFrame, open_frame
 from auditor.io.join import JoinedTable, Key, Lookup, keys_for
@@ -74,7 +73,8 @@ class _Origin:
         return [table]
 
 
-def _main_origin(source: Source, options: SourceOptions) -> _Origin:
+def _origins(source: Source, options: SourceOptions) -> list[_Origin]:
+    """The input, and then each joined one."""
     names = path_names(source)
     if options.sql:
         if names != []:
@@ -87,7 +87,7 @@ def _main_origin(source: Source, options: SourceOptions) -> _Origin:
         origin = _Origin(frame=source) if names is None else _at(names, options.table_version)
     if options.table_version is not None and not origin.folder:
         raise InputError("--table-version is for the folder of a Delta table.")
-    return origin
+    return [origin, *(_at([name]) for name in options.join)]
 
 
 def _at(names: Sequence[str], version: int | None = None) -> _Origin:
@@ -95,12 +95,28 @@ def _at(names: Sequence[str], version: int | None = None) -> _Origin:
         folder = located(names[0])
         with explaining(folder.name, Exception):
             if holds(folder, DELTA_LOG):
-                rows, version = open_delta(folder, version)
-                note = f"Read version {version} of the Delta table {folder.base_name!r}."
-                return _Origin(notes=[note], rows=cache(rows), folder=folder, version=version)
-    found = list_files(names)
-    note = f"Passed over, since their names are not those of data: {listing(found.passed_over)}."
-    return _Origin(found.files, [note] if found.passed_over else [])
+                return _delta_table(folder, version)
+    files, passed_over = list_files(names)
+    note = f"Passed over, since their names are not those of data: {listing(passed_over)}."
+    return _Origin(files, [note] if passed_over else [])
+
+
+def _delta_table(folder: InputFile, version: int | None) -> _Origin:
+    """The live rows of one version, by default the latest."""
+    try:
+        from deltalake import DeltaTable
+    except ImportError:
+        raise missing_extra(f"{folder.name} is a Delta table, which", "delta") from None
+    address = folder.path or folder.system.unstrip_protocol(folder.location)
+    table = DeltaTable(address, version=version)
+
+    @cache
+    def rows() -> pa.Table:
+        with explaining(folder.name, Exception):
+            return pa.RecordBatchReader.from_stream(table.scan()).read_all()
+
+    note = f"Read version {table.version()} of the Delta table {folder.base_name!r}."
+    return _Origin(notes=[note], rows=rows, folder=folder, version=table.version())
 
 
 def _combined(digests: Sequence[str | None]) -> str | None:
@@ -112,9 +128,7 @@ def _combined(digests: Sequence[str | None]) -> str | None:
 
 def sha256_of(source: Source, options: SourceOptions | None = None) -> str | None:
     """What `record.sha256` would be, without parsing any file. A query is run."""
-    options = options or SourceOptions()
-    origins = [_main_origin(source, options), *(_at([name]) for name in options.join)]
-    return _combined([origin.sha256() for origin in origins])
+    return _combined([origin.sha256() for origin in _origins(source, options or SourceOptions())])
 
 
 def _name_of(tables: Sequence[SourceTable]) -> str:
@@ -126,12 +140,17 @@ class OpenedSource:
 
     def __init__(
         self,
-        origins: list[_Origin],
-        keys: list[Key],
+        source: Source,
         options: SourceOptions,
-        wanted: Collection[str],
+        wanted: Collection[str] = (),
+        check: Callable[[Sequence[InputFile]], None] = warn_if_too_large,
     ) -> None:
-        """`origins` are the input and then each joined one, which has its entry in `keys`."""
+        """`wanted` are the columns that the user named, by which a header is known.
+
+        `check` sees the files before any is parsed, and before a query or a Delta table is read.
+        """
+        keys, origins = keys_for(len(options.join), options.on), _origins(source, options)
+        check(origins[0].files)
         self._origins, self._query = origins, options.sql
         self._digests: list[Future[str | None]] = []
         self._notes = [note for origin in origins for note in origin.notes]
@@ -227,19 +246,3 @@ class OpenedSource:
 def _notes_of(table: SourceTable) -> list[str]:
     short = table.short_rows()
     return [*table.notes, short.note()] if short else table.notes
-
-
-def open_source(
-    source: Source,
-    options: SourceOptions,
-    wanted: Collection[str] = (),
-    check: Callable[[Sequence[InputFile]], None] = warn_if_too_large,
-) -> OpenedSource:
-    """`wanted` are the columns that the user named, by which a header is known.
-
-    `check` sees the files before any is parsed, and before a query or a Delta table is read.
-    """
-    keys = keys_for(len(options.join), options.on)
-    origins = [_main_origin(source, options), *(_at([name]) for name in options.join)]
-    check(origins[0].files)
-    return OpenedSource(origins, keys, options, wanted)

@@ -1,17 +1,19 @@
 """What every format offers once it is opened: names, first rows, and columns on demand."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from itertools import accumulate
 
 import pyarrow as pa
 
-from auditor.core.errors import InputError
-from auditor.core.names import one_line
+from auditor.core.errors import InputError, NoSuchColumnError, did_you_mean
+from auditor.core.names import listing, one_line
 from auditor.io.conversion import cell_text, chunked
 from auditor.io.files import explaining
-from auditor.io.header import HEAD_ROWS, find_column
+from auditor.io.header import HEAD_ROWS, matching
 from auditor.io.numbers import Notation, has_decimal_commas
 from auditor.io.vectors import second_probability
 
@@ -64,15 +66,21 @@ class SourceTable(ABC):
 
     def read(self, uses: Mapping[int, Use], notation: Notation) -> ColumnsByPlace:
         """The columns at these places, as text or in any type that loses nothing for their use."""
-        columns = self._read(uses, notation)
-        for place, use in uses.items():
-            if use is Use.NUMBER and (second := second_probability(columns[place])) is not None:
-                columns[place] = second
-                self.notes.append(
-                    f"{self.names[place]!r} holds the probabilities of two classes, and the "
-                    "second was read."
-                )
+        with explaining(self.source):
+            columns = self._read(uses, notation)
+            for place, use in uses.items():
+                if use is Use.NUMBER and (second := second_probability(columns[place])) is not None:
+                    columns[place] = second
+                    self.notes.append(
+                        f"{self.names[place]!r} holds the probabilities of two classes, and the "
+                        "second was read."
+                    )
         return columns
+
+    def read_named(self, uses: Mapping[str, Use], notation: Notation) -> dict[str, pa.ChunkedArray]:
+        places = {name: self.find(name) for name in uses}
+        columns = self.read({places[name]: use for name, use in uses.items()}, notation)
+        return {name: columns[place] for name, place in places.items()}
 
     @abstractmethod
     def _read(self, uses: Mapping[int, Use], notation: Notation) -> ColumnsByPlace: ...
@@ -94,18 +102,40 @@ class SourceTable(ABC):
                         f"The columns called {name!r} are identical, and count as one."
                     )
 
-    def find(self, name: str) -> int:
-        return find_column(name, self.names, self.source)
+    def find(self, given: str) -> int:
+        """The place of the one column that this name means."""
+        places = matching(given, self.names)
+        if not places:
+            known = [name for name in self.names if name]
+            raise NoSuchColumnError(
+                f"There is no column {given!r} in {self.source}.",
+                f"{did_you_mean(given, known)} Its columns are {listing(known, 30)}.",
+            )
+        if len(places) > 1:
+            numbers = " and ".join(str(place + 1) for place in places)
+            raise InputError(
+                f"{len(places)} columns of {self.source} are called {given!r} (numbers {numbers}). "
+                "Rename or remove all but one."
+            )
+        return places[0]
+
+    def name_of(self, given: str) -> str:
+        """The name as this table spells it."""
+        return self.names[self.find(given)]
 
     def locate(self, row: int) -> str:
         return f"row {row + 1:,}"
+
+    def cite(self, row: int) -> str:
+        """The file and the line, for a message."""
+        return f"{self.source}, {self.locate(row)}"
 
     def trusts_points(self, places: Sequence[int]) -> bool:
         """Whether `1.234` in these columns is surely a little over one."""
         return not any(has_decimal_commas(self.head(place)) for place in places)
 
-    def dialect(self) -> Dialect | None:
-        return None
+    def dialect(self) -> Dialect:
+        return Dialect()
 
     def short_rows(self) -> ShortRows | None:
         """What the last `read` found."""
@@ -115,11 +145,16 @@ class SourceTable(ABC):
         """Every column as written, in the order that the first file has these `names` in."""
         if len(names) != len(self.names):
             raise InputError(f"{self.source} and the first file have different columns.")
-        with explaining(self.source):
-            columns = self.read(dict.fromkeys(range(len(names)), Use.TEXT), Notation())
+        columns = self.read(dict.fromkeys(range(len(names)), Use.TEXT), Notation())
         if names == self.names:
             return pa.Table.from_arrays(list(columns.values()), names=self.header)
         return pa.Table.from_arrays([columns[self.find(name)] for name in names], names=names)
+
+
+def cite_among(tables: Sequence[SourceTable], sizes: Sequence[int], row: int) -> str:
+    """The file and the line of a row, where tables with so many rows stand end to end."""
+    index = bisect_right(list(accumulate(sizes)), row)
+    return tables[index].cite(row - sum(sizes[:index]))
 
 
 class MemoryTable(SourceTable):

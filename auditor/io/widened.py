@@ -44,7 +44,7 @@ class WidenedTable(SourceTable):
     def trusts_points(self, places: Sequence[int]) -> bool:
         return self.table.trusts_points([place for place in places if place < self._own])
 
-    def dialect(self) -> Dialect | None:
+    def dialect(self) -> Dialect:
         return self.table.dialect()
 
     def short_rows(self) -> ShortRows | None:

@@ -16,7 +16,7 @@ from pyarrow import parquet
 
 from auditor.core.errors import InputError
 from auditor.core.names import listing
-from auditor.io.conversion import as_text, cell_text, concatenated, from_values
+from auditor.io.conversion import as_text, concatenated, text_array
 from auditor.io.table import Dialect, SourceTable
 from auditor.stats.blocks import BLOCK_ROWS
 
@@ -44,7 +44,7 @@ def dialect_for(
     out: Path, tables: Sequence[SourceTable], prediction: str, decimal: str | None
 ) -> Dialect:
     """The input's dialect, unless the output's name asks for another delimiter."""
-    dialects = [table.dialect() or Dialect() for table in tables]
+    dialects = [table.dialect() for table in tables]
     dialect, first = dialects[0], tables[0]
     if len({each.encoding for each in dialects}) > 1:
         dialect = replace(dialect, encoding="utf_8")
@@ -93,7 +93,7 @@ def _write_parquet(schema: pa.Schema, tables: Iterable[pa.Table], path: Path) ->
 
 def _write_text(names: list[str], tables: Iterable[pa.Table], path: Path, dialect: Dialect) -> None:
     """Arrow's own writer quotes all text or none, and knows no decimal comma."""
-    header = [from_values([name]) for name in names]
+    header = [text_array([name]) for name in names]
     encode = codecs.getincrementalencoder(dialect.encoding)().encode
     codec = pa.Codec.detect(path.name).name if path.suffix in _COMPRESSED else None
     with (
@@ -129,7 +129,7 @@ def _texts(column: pa.Array, dialect: Dialect) -> pa.Array:
     try:
         return as_text(column)
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and bytes
-        return from_values([cell_text(value) for value in column.to_pylist()])
+        return text_array(column.to_pylist())
 
 
 def _lines(columns: list[pa.Array], dialect: Dialect) -> pa.Buffer:

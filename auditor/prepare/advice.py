@@ -12,7 +12,7 @@ from auditor.core.column_options import ColumnOptions, SampleOptions
 from auditor.core.errors import ChoiceError, InputError
 from auditor.core.names import listing, name_key
 from auditor.core.vocabulary import column_key
-from auditor.io.numbers import looks_numeric
+from auditor.io.numbers import looks_numeric, plain_number
 from auditor.io.table import SourceTable
 from auditor.prepare.guesses import first_cells
 from auditor.prepare.memberships import adds_up
@@ -152,10 +152,8 @@ def _first_numbers(table: SourceTable, name: str) -> Floats:
 
     def number(cell: str) -> float:
         text = {"true": "1", "false": "0"}.get(cell.casefold(), cell)
-        try:
-            return float(text.replace(",", "" if text[-4:-3] == "," and text[0] != "0" else "."))
-        except ValueError:
-            return np.nan
+        comma = "" if text[-4:-3] == "," and text[0] != "0" else "."
+        return plain_number(text.replace(",", comma))
 
     return np.array([number(cell) for cell in table.head(table.names.index(name))])
 

@@ -12,7 +12,7 @@ from auditor.core.errors import ChoiceError, InputError
 from auditor.core.factor import MAX_GROUPS
 from auditor.core.group_spec import GroupSpec
 from auditor.core.names import listing, name_key, tidy_name
-from auditor.core.roles import Content, given_for
+from auditor.core.roles import Content
 from auditor.core.vocabulary import calibrates, column_key
 from auditor.prepare.advice import PossibleCounts
 from auditor.prepare.cells import LocateSpelling, blaming
@@ -45,6 +45,8 @@ class Coding:
     roles: ChosenRoles  # without a split that the values did not bear out
     positives: Positives
     groupings: Mapping[tuple[str, str], SpellingGroups]  # by the role's setting and the column
+    # By column, unless it has bands: those that its grouping's look-up is for.
+    spellings: Mapping[str, pa.Array]
     notes: list[str]
 
 
@@ -69,12 +71,15 @@ def settle(
         _check_one_model(plan, model, spellings[model])
     roles, notes = _with_split_checked(plan, spellings)
     notes = [*roles.notes, *_unmatched_notes(plan, findings), *recodings, *notes]
-    groupings = {}
+    groupings, texts = {}, {}
     for setting, spec in roles.holding(Content.GROUP, Content.VARIABLE):
         if own := spellings.get(spec.column):
-            groupings[setting, spec.column] = _grouping(plan, setting, spec, own, locate, quartiles)
-            notes += groupings[setting, spec.column].notes
-    return Coding(roles, positives, groupings, list(dict.fromkeys(notes)))
+            grouping = _grouping(plan, setting, spec, own, locate, quartiles)
+            groupings[setting, spec.column] = grouping
+            notes += grouping.notes
+            if not grouping.spec.cuts:
+                texts[spec.column] = own.texts
+    return Coding(roles, positives, groupings, texts, list(dict.fromkeys(notes)))
 
 
 def _grouping(
@@ -159,7 +164,7 @@ def _check_no_code_for_no_score(plan: ReadingPlan, findings: Sequence[Findings])
         raise ChoiceError(
             f"{column!r} holds {' and '.join(written)}, which usually marks a row with no score. "
             f"If it is a real score, give --missing {column + '='!r}.",
-            {"missing": (*plan.options.missing, *(f"{column}={code}" for code in written))},
+            plan.adding("missing", [f"{column}={code}" for code in written]),
         )
 
 
@@ -181,11 +186,10 @@ def _check_one_model(plan: ReadingPlan, column: str, spellings: Spellings) -> No
         one = str(Condition(column, (models[0],), negated=False))
         # `audit compare` has candidates, and no segments.
         can_segment = len(models) <= MAX_GROUPS and not plan.roles.specs("candidate")
-        setting, added = ("by", column) if can_segment else ("where", one)
         raise ChoiceError(
             f"{fact} Audit each with --by, keep one with --where {one!r}, or audit them as one "
             "with --by ''.",
-            {setting: (*given_for(plan.options, setting), added)},
+            plan.adding("by", [column]) if can_segment else plan.adding("where", [one]),
             without_cells=f"{fact} Choose with --by or --where.",
         )
 
@@ -208,7 +212,7 @@ def _with_split_checked(
         raise ChoiceError(
             f"{column!r} marks training rows, on which a model can look fairer than it is. To "
             "audit them with the rest, give --split ''.",
-            {"where": (*given_for(plan.options, "where"), others)},
+            plan.adding("where", [others]),
         )
     return roles, [
         f"The rows marked {listing(training)} in {column!r} calibrate the correction, and the "

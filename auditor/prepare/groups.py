@@ -41,10 +41,10 @@ Spelt = Mapping[str, Counter[str]]  # by a group's key, the people with each of 
 @dataclass(frozen=True)
 class GroupingRules:
     notation: Notation
-    quartiles: bool = True
-    usual_words: bool = False  # whether Unknown is no group, and F is Female
-    known: Collection[str] = ()  # a saved correction's groups, which stay as they are
-    counted: bool = False  # whether a row stands for several people
+    quartiles: bool
+    usual_words: bool  # whether Unknown is no group, and F is Female
+    known: Collection[str]  # a saved correction's groups, which stay as they are
+    counted: bool  # whether a row stands for several people
 
 
 @dataclass(frozen=True)
@@ -221,9 +221,9 @@ def _merged(
 
 
 def _by_key(
-    texts: list[str], counts: Ints, merged: Mapping[str, str] | None = None
+    texts: list[str], counts: Ints, merged: Mapping[str, str] = {}
 ) -> tuple[list[str], Spelt]:
-    keys = [(merged or {}).get(key, key) for key in map(name_key, texts)]
+    keys = [merged.get(key, key) for key in map(name_key, texts)]
     spelt: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for key, text, count in zip(keys, texts, counts.tolist(), strict=True):
         if key:

@@ -37,7 +37,7 @@ def labels(prediction: str, free: Sequence[str]) -> list[str]:
 
 def person(table: SourceTable, free: Sequence[str]) -> list[str]:
     """Of several, the one that repeats most, since missing a repeat overstates the evidence."""
-    found = _surest(vocabulary.person_names(), free)
+    found = _surest(vocabulary.PERSON_KEYS, free)
     if len(found) > 1:
         cells = {name: first_cells(table, name) for name in found}
         found.sort(key=lambda name: len(set(cells[name])) - len(cells[name]))

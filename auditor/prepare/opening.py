@@ -1,7 +1,7 @@
 """An opened source, with what its header and first rows settle for all of its tables."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from auditor.core import vocabulary
@@ -12,7 +12,7 @@ from auditor.core.roles import Content, given_for
 from auditor.io.files import InputFile, explaining
 from auditor.io.memory import warn_if_too_large
 from auditor.io.numbers import Notation, looks_numeric
-from auditor.io.sources import OpenedSource, Source, open_source
+from auditor.io.sources import OpenedSource, Source
 from auditor.io.table import SourceTable, Use
 from auditor.prepare.guesses import first_cells
 from auditor.prepare.roles import ChosenRoles, choose_roles
@@ -34,6 +34,10 @@ class ReadingPlan:
     positive: NamedValues
     known_groups: tuple[str, ...]  # those of a saved correction
 
+    def adding(self, setting: str, more: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        """An offer of this setting as it was given, with more entries."""
+        return {setting: (*given_for(self.options, setting), *more)}
+
 
 @dataclass(frozen=True)
 class OpenedInput:
@@ -50,13 +54,13 @@ def open_input(
     check: Callable[[Sequence[InputFile]], None] = warn_if_too_large,
 ) -> OpenedInput:
     """Reads only as much as it takes to choose the roles."""
-    opened = open_source(source, options, options.named_columns(), check)
+    opened = OpenedSource(source, options, options.named_columns(), check)
     first = opened.tables[0]
     with explaining(first.source):
         roles = choose_roles(first, options, needs_groups)
         where = tuple(Condition.parse(text, first) for text in given_for(options, "where") if text)
         uses = {condition.column: Use.CATEGORY for condition in where} | _uses(roles, first)
-    numeric = [spec.column for _, spec in roles.holding(*NUMERIC)]
+    numeric = roles.columns_holding(*NUMERIC)
     trusted = all(table.trusts_points([*map(table.find, numeric)]) for table in opened.tables)
     plan = ReadingPlan(
         options=options,
@@ -68,7 +72,7 @@ def open_input(
         positive=NamedValues.parse(given_for(options, "positive"), first),
         known_groups=tuple(known_groups),
     )
-    outcomes = [spec.column for _, spec in roles.holding(Content.OUTCOME)]
+    outcomes = roles.columns_holding(Content.OUTCOME)
     for column, _ in plan.positive.entries:
         if column and column not in outcomes:
             raise InputError(
@@ -79,11 +83,11 @@ def open_input(
 
 
 def _uses(roles: ChosenRoles, table: SourceTable) -> dict[str, Use]:
-    uses = {spec.column: Use.NUMBER for _, spec in roles.holding(*NUMERIC)}
-    uses |= {spec.column: Use.TEXT for _, spec in roles.holding(Content.PERSON)}
+    uses = dict.fromkeys(roles.columns_holding(*NUMERIC), Use.NUMBER)
+    uses |= dict.fromkeys(roles.columns_holding(Content.PERSON), Use.TEXT)
     for _, spec in roles.holding(Content.VARIABLE):
         uses[spec.column] = Use.NUMBER if _starts_with_quantities(spec, table) else Use.CATEGORY
-    uses |= {spec.column: Use.CATEGORY for _, spec in roles.holding(Content.GROUP, Content.SPLIT)}
+    uses |= dict.fromkeys(roles.columns_holding(Content.GROUP, Content.SPLIT), Use.CATEGORY)
     if roles.model_column:
         uses[roles.model_column] = Use.CATEGORY
     if roles.possible_counts:

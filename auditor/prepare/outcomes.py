@@ -1,6 +1,6 @@
 """Predictions and labels that are words or codes: which of their values mean 1."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -10,9 +10,9 @@ from auditor.core import vocabulary
 from auditor.core.errors import ChoiceError, InputError
 from auditor.core.group_spec import number_text
 from auditor.core.names import listing, name_key, tidy_name
-from auditor.core.roles import Content, given_for
+from auditor.core.roles import Content
 from auditor.io.coded import Coded
-from auditor.io.numbers import is_missing, looks_numeric
+from auditor.io.numbers import is_missing, looks_numeric, plain_number
 from auditor.prepare.cells import LocateSpelling, cell_error
 from auditor.prepare.opening import ReadingPlan
 from auditor.prepare.parsing import Column, Findings, not_a_number_advice
@@ -33,14 +33,15 @@ Positives = Mapping[str, frozenset[str]]  # by column, the keys of the values th
 def value_key(text: str) -> str:
     """Equal for all spellings of one value, such as `1`, `1.0` and `Yes`."""
     key = name_key(text)
-    return _TRUTHS.get(key, key) if (number := _number(key)) is None else number_text(number)
+    return number_text(_number(key)) if _is_number(key) else _TRUTHS.get(key, key)
 
 
-def _number(key: str) -> float | None:
-    try:
-        return float(key.replace("−", "-")) if looks_numeric(key) else None
-    except ValueError:
-        return None
+def _number(key: str) -> float:
+    return plain_number(key.replace("−", "-")) if looks_numeric(key) else np.nan
+
+
+def _is_number(key: str) -> bool:
+    return not np.isnan(_number(key))
 
 
 def as_outcome(column: Column, positive: frozenset[str] | None) -> Floats:
@@ -52,7 +53,7 @@ def as_outcome(column: Column, positive: frozenset[str] | None) -> Floats:
         return np.array(meanings)[column.codes]
     if positive is None:
         return column
-    numbers = [number for key in positive if (number := _number(key)) is not None]
+    numbers = [_number(key) for key in positive]
     return np.where(np.isnan(column), np.nan, np.isin(column, numbers))
 
 
@@ -113,7 +114,7 @@ def _values_of(setting: str, column: str, findings: Sequence[Findings]) -> _Valu
     numbers = [each.numbers.get(column, []) for each in findings]
     shown = {number_text(value): number_text(value) for own in numbers for value in own or ()}
     shown |= {value_key(text): tidy_name(text) for text in texts}
-    words = [text for text in texts if _number(name_key(text)) is None]
+    words = [text for text in texts if not _is_number(name_key(text))]
     return _Values(setting, column, dict(sorted(shown.items())), words, None in numbers)
 
 
@@ -136,7 +137,7 @@ def _positive_values(plan: ReadingPlan, values: _Values, label: set[str]) -> lis
 def _check_spelling(given: Sequence[str], values: _Values) -> None:
     """A value may be absent from one period's rows, but a near miss is a typing error."""
     keys = set(map(value_key, given))
-    others = [key for key in values.shown if key not in keys and _number(key) is None]
+    others = [key for key in values.shown if key not in keys and not _is_number(key)]
     for text in given:
         near = get_close_matches(value_key(text), others, n=1, cutoff=0.7)
         if near and value_key(text) not in values.shown:
@@ -153,7 +154,7 @@ def _recoding_note(values: _Values, given: Sequence[str]) -> str:
 
 
 def _words_error(plan: ReadingPlan, values: _Values, locate: LocateSpelling) -> InputError:
-    has_numbers = values.many or any(_number(shown) is not None for shown in values.shown.values())
+    has_numbers = values.many or any(map(_is_number, values.shown.values()))
     if has_numbers or len(values.shown) < 2 or not hasattr(plan.options, "positive"):
         word = min(values.words, key=lambda word: value_key(word) in _BINARY)
         problem = "is not a finite number." + not_a_number_advice(values.setting)
@@ -163,7 +164,7 @@ def _words_error(plan: ReadingPlan, values: _Values, locate: LocateSpelling) -> 
     hint = " To go on without a label, give --label ''." if values.setting == "label" else ""
     undecided = [word for word in words if name_key(word) in vocabulary.UNDECIDED]
     decided = [word for word in words if word not in undecided]
-    offer = {"positive": _with(plan, "positive", _as_entries(values, decided or words))}
+    offer = plan.adding("positive", _as_entries(values, decided or words))
     if undecided and len(decided) > 1:
         others = Condition(values.column, tuple(undecided), negated=True)
         offer |= _leaving_out(plan, values, undecided, others)
@@ -175,8 +176,8 @@ def _leaving_out(
 ) -> dict[str, tuple[str, ...]]:
     """A row with no decision is not audited, and one with no outcome has no label."""
     if values.setting == "prediction":
-        return {"where": _with(plan, "where", [str(others)])}
-    return {"missing": _with(plan, "missing", [f"{values.column}={text}" for text in undecided])}
+        return plan.adding("where", [str(others)])
+    return plan.adding("missing", [f"{values.column}={text}" for text in undecided])
 
 
 def _as_entries(values: _Values, words: Sequence[str]) -> list[str]:
@@ -197,7 +198,7 @@ def _check_hmda(plan: ReadingPlan, values: _Values, is_recoded: bool) -> None:
     decided = Condition(column, _HMDA_DECIDED, negated=False)
     offer = _leaving_out(plan, values, undecided, decided) if undecided else {}
     if not is_recoded:
-        offer["positive"] = _with(plan, "positive", [f"{column}={c}" for c in _HMDA_APPROVED])
+        offer |= plan.adding("positive", [f"{column}={code}" for code in _HMDA_APPROVED])
     raise ChoiceError(
         f"{column!r} holds HMDA's codes, which are no scale: 1 and 2 are approvals, 3 is a denial, "
         "and the others are no decision on an application. --positive '' turns this check off.",
@@ -215,9 +216,5 @@ def _check_label_codes(plan: ReadingPlan, label: _Values, prediction: _Values) -
         raise ChoiceError(
             f"The label {label.column!r} holds 0, 1 and {code}, and {code} usually marks an "
             "outcome that is not known. If the three are amounts, give --positive ''.",
-            {"missing": _with(plan, "missing", [f"{label.column}={code}"])},
+            plan.adding("missing", [f"{label.column}={code}"]),
         )
-
-
-def _with(plan: ReadingPlan, setting: str, more: Collection[str]) -> tuple[str, ...]:
-    return (*given_for(plan.options, setting), *more)

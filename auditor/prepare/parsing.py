@@ -72,10 +72,7 @@ def read_cells(
     plan: ReadingPlan, table: SourceTable, as_text: Collection[str] = ()
 ) -> SelectedCells:
     uses = {name: Use.TEXT if name in as_text else use for name, use in plan.uses.items()}
-    with explaining(table.source):
-        places = {name: table.find(name) for name in uses}
-        read = table.read({places[name]: use for name, use in uses.items()}, plan.notation)
-    columns = {name: read.pop(place) for name, place in places.items()}
+    columns = table.read_named(uses, plan.notation)
     findings = Findings(table.source, len(columns[plan.roles.prediction]), set())
     excluded = np.zeros(findings.rows, np.bool_) if plan.where else None
     for condition in plan.where:
@@ -86,7 +83,7 @@ def read_cells(
         excluded = excluded | (np.any(found, axis=0) == condition.negated)
     # Excluded rows are still counted by group and by segment, and nothing else of them is read.
     counted = {*plan.roles.columns("groups")} - {condition.column for condition in plan.where}
-    counts = {spec.column for _, spec in plan.roles.holding(Content.COUNT)}
+    counts = plan.roles.columns_holding(Content.COUNT)
     counted |= {*counts, *plan.roles.columns("by")}
     for name, column in columns.items():
         with blaming(name, table.locate):
@@ -105,20 +102,19 @@ def parse_table(
     plan: ReadingPlan,
     table: SourceTable,
     cells: SelectedCells,
-    examples: Mapping[str, Sequence[str]] | None = None,
+    examples: Mapping[str, Sequence[str]] = {},
 ) -> ParsedTable:
     """`examples` holds spellings from the rest of a file, if the table is only a part of it."""
     columns, excluded, findings = cells
-    contents = {spec.column: ROLES[role].content for role, spec in plan.roles.holding(*NUMERIC)}
+    numeric = plan.roles.columns_holding(*NUMERIC)
     parsed: dict[str, Column] = {}
     keys = None
     # Categories shrink as they are parsed, which makes room for copying the numbers.
-    for name in sorted(columns, key=lambda name: name in contents):
+    for name in sorted(columns, key=lambda name: name in numeric):
         column = columns.pop(name)
-        with explaining(table.source), blaming(name, lambda row: place_of(table, row)):
-            if name in contents:
-                others = (examples or {}).get(name, ())
-                parsed[name] = parse_column(plan, name, column, others, findings)
+        with explaining(table.source), blaming(name, table.cite):
+            if name in numeric:
+                parsed[name] = parse_column(plan, name, column, examples.get(name, ()), findings)
             elif name == plan.roles.column("id"):
                 keys = keys_of(column)
             elif plan.uses[name] is Use.NUMBER and is_number(column.type):
@@ -128,10 +124,6 @@ def parse_table(
         del column
         pa.default_memory_pool().release_unused()
     return ParsedTable(parsed, keys, excluded, findings)
-
-
-def place_of(table: SourceTable, row: int) -> str:
-    return f"{table.source}, {table.locate(row)}"
 
 
 def parse_column(

@@ -66,21 +66,10 @@ def _check_unrounded(texts: pa.Array, start: int) -> None:
 
 
 def _padded(texts: pa.Array) -> NDArray[np.bytes_]:
-    """From the buffers, since Arrow's conversion makes a Python object of every id."""
-    _, offset_buffer, data = texts.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int32, len(texts) + 1, 4 * texts.offset)
-    lengths = np.diff(offsets)
-    width = max(int(lengths.max()), 1)
-    letters = np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
-    if len(letters) < width * len(texts):
-        padded = np.zeros((len(texts), width), np.uint8)
-        padded[np.arange(width, dtype=np.int32) < lengths[:, None]] = letters
-        letters = padded.ravel()
-    return letters.view(f"S{width}")
-
-
-def strangers_note(id_column: str, count: int) -> str:
-    return f"Each row with no {id_column!r} ({count:,}) counts as a person of its own."
+    """From the buffer, since Arrow's conversion makes a Python object of every id."""
+    width = max(pc.max(pc.binary_length(texts)).as_py(), 1)
+    _, _, letters = pc.ascii_rpad(texts.cast(pa.large_string()), width, "\0").buffers()
+    return np.frombuffer(letters, f"S{width}", len(texts))
 
 
 def name_strangers(keys: Keys, traits: Sequence[NDArray[Any]]) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from auditor.core.roles import Content
 from auditor.core.rows import Rows, Variable
 from auditor.core.vocabulary import calibrates
 from auditor.io.coded import Coded
+from auditor.io.table import cite_among
 from auditor.prepare import guesses
 from auditor.prepare.cells import Locate, cell_error
 from auditor.prepare.coding import Coding, Spellings, settle
@@ -23,11 +25,10 @@ from auditor.prepare.parsing import (
     Column,
     ParsedTable,
     parse_table,
-    place_of,
     read_cells,
     usable_people,
 )
-from auditor.prepare.persons import NO_ID, name_strangers, strangers_note
+from auditor.prepare.persons import NO_ID, name_strangers
 from auditor.prepare.roles import ROLES, ChosenRoles
 from auditor.stats.arrays import Floats
 from auditor.stats.draws import repeated_persons
@@ -44,12 +45,8 @@ def read_rows(opened: OpenedInput, *, quartiles: bool = True) -> InputRows:
     plan, tables = opened.plan, opened.source.tables
     parts = [parse_table(plan, table, read_cells(plan, table)) for table in tables]
     findings = [part.findings for part in parts]
-    starts = np.cumsum([0, *(each.rows for each in findings)])
+    locate = partial(cite_among, tables, [each.rows for each in findings])
     whole = _joined(parts)
-
-    def locate(row: int) -> str:
-        at = int(starts.searchsorted(row, side="right")) - 1
-        return place_of(tables[at], row - int(starts[at]))
 
     def locate_spelling(name: str, text: str) -> str:
         coded = whole.columns[name]
@@ -193,5 +190,6 @@ def with_persons(
         if counts and (note := guesses.why_not_a_person(column, counts)):
             return InputRows(replace(rows, keys=None), roles.without("id"), [*notes, note])
     if strangers:
-        notes = [*notes, strangers_note(column, strangers)]
+        note = f"Each row with no {column!r} ({strangers:,}) counts as a person of its own."
+        notes = [*notes, note]
     return InputRows(replace(rows, persons=persons), roles, notes)

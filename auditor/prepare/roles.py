@@ -59,6 +59,9 @@ class ChosenRoles:
             for spec in specs
         ]
 
+    def columns_holding(self, *contents: Content) -> list[str]:
+        return [spec.column for _, spec in self.holding(*contents)]
+
     def without(self, setting: str) -> "ChosenRoles":
         """After a guess from a name that the values did not bear out."""
         return replace(
@@ -125,7 +128,7 @@ def _add_by_name(
     """Give the usual columns to the roles that have none. Returns notes for the record."""
 
     def add(setting: str, names: Sequence[str]) -> None:
-        chosen[setting] = [GroupSpec(table.names[table.find(name)]) for name in names]
+        chosen[setting] = [GroupSpec(table.name_of(name)) for name in names]
 
     notes = []
     if not chosen["prediction"]:
@@ -167,7 +170,7 @@ def _free(table: SourceTable, chosen: Chosen) -> list[str]:
 def _spec(text: str, setting: str, table: SourceTable) -> GroupSpec:
     has_rules = ROLES[setting].content in _TAKES_RULE
     spec = GroupSpec.parse(text, table.names) if has_rules else GroupSpec(text)
-    return replace(spec, column=table.names[table.find(spec.column)])
+    return replace(spec, column=table.name_of(spec.column))
 
 
 def _is_glob(text: str, table: SourceTable) -> bool:
@@ -201,8 +204,7 @@ def _numbers_rows(name: str) -> bool:
 def _with_columns(given: GroupColumns, shares: Sequence[str], table: SourceTable) -> GroupColumns:
     columns = []
     for text in given.columns:
-        is_glob = _is_glob(text, table)
-        columns += _glob(text, shares) if is_glob else [table.names[table.find(text)]]
+        columns += _glob(text, shares) if _is_glob(text, table) else [table.name_of(text)]
     return replace(given, columns=tuple(dict.fromkeys(columns)))
 
 

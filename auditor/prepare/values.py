@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +14,7 @@ from auditor.core.names import name_key, synonyms_of
 from auditor.io.coded import Coded
 from auditor.io.conversion import is_number, to_floats
 from auditor.io.header import matching
+from auditor.io.numbers import plain_number
 from auditor.io.table import SourceTable
 from auditor.stats.arrays import Mask, as_float32
 
@@ -44,7 +44,7 @@ class Condition:
         if not equals or column.endswith(("<", ">")):
             raise InputError(f"--where {text!r} is not of the form COL=V1,V2 or COL!=V1,V2.")
         values = next(csv.reader([listed.removeprefix("=")], skipinitialspace=True)) or [""]
-        name = table.names[table.find(column.removesuffix("!").strip())]
+        name = table.name_of(column.removesuffix("!").strip())
         return cls(name, tuple(value.strip() for value in values), column.endswith("!"))
 
     def __str__(self) -> str:
@@ -67,7 +67,7 @@ class NamedValues:
             column, equals, value = text.partition("=")
             # The `=` of a value such as `<=50K` follows no name.
             if equals and (matching(column, table.names) or column.strip()[-1:].isalnum()):
-                entries.append((table.names[table.find(column.strip())], value.strip()))
+                entries.append((table.name_of(column.strip()), value.strip()))
             else:
                 entries.append((None, text.strip()))
         return cls(tuple(entries))
@@ -85,7 +85,8 @@ class NamedValues:
 def rows_with(column: pa.ChunkedArray, values: Sequence[str]) -> list[Mask]:
     """For each value, the rows that have it, in any case or spacing, and with 1.0 for 1."""
     if is_number(column.type):
-        numbers, wanted = to_floats(column), [_number(value) for value in values]
+        numbers = to_floats(column)
+        wanted = [plain_number(text) for text in _plain(pa.array(values)).to_pylist()]
         if column.type == pa.float32():
             wanted = [as_float32(number) for number in wanted]
         pairs = zip(values, wanted, strict=True)
@@ -94,12 +95,6 @@ def rows_with(column: pa.ChunkedArray, values: Sequence[str]) -> list[Mask]:
     spellings = _plain(coded.spellings)
     spelt = [_plain(pa.array([value, *synonyms_of(name_key(value))])) for value in values]
     return [np.asarray(pc.is_in(spellings, each))[coded.codes] for each in spelt]
-
-
-def _number(text: str) -> float:
-    with suppress(ValueError):
-        return float(_plain(pa.array([text]))[0].as_py())
-    return np.nan
 
 
 def _plain(texts: pa.Array) -> pa.Array:

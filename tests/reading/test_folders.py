@@ -10,7 +10,7 @@ from deltalake import DeltaTable, write_deltalake
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import InputError
 from auditor.core.source_options import SourceOptions
-from auditor.io.sources import open_source, sha256_of
+from auditor.io.sources import OpenedSource, sha256_of
 from auditor.prepare.load import read_input
 
 ROWS = "y_pred,sex\n1,f\n2,m\n"
@@ -37,7 +37,7 @@ def test_files_without_a_suffix_are_read(write, tmp_path):
 def test_what_a_folder_passes_over_is_named(write, tmp_path):
     for name in ("a.csv", "b.dat", "Makefile", "README.md", "_SUCCESS", ".a.csv.crc"):
         write(ROWS, name)
-    assert open_source(tmp_path, SourceOptions()).notes == [
+    assert OpenedSource(tmp_path, SourceOptions()).notes == [
         "Passed over, since their names are not those of data: 'Makefile', 'b.dat'."
     ]
 
@@ -112,7 +112,7 @@ def test_a_delta_table_gives_its_live_rows(tmp_path):
 @pytest.mark.parametrize("swap", [True, False], ids=["replaced", "overwritten"])
 def test_an_input_that_changes_while_it_is_read_stops(swap, write):
     path = write(ROWS)
-    opened = open_source(path, SourceOptions())
+    opened = OpenedSource(path, SourceOptions())
     other = "y_pred,sex\n2,f\n1,m\n"
     write(other, "next.csv").replace(path) if swap else write(other + "3,f\n")
     for later_read in (opened.cells, opened.provenance, opened.check_unchanged):

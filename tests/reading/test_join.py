@@ -7,7 +7,7 @@ import pytest
 
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import InputError
-from auditor.io.sources import open_source, sha256_of
+from auditor.io.sources import OpenedSource, sha256_of
 from auditor.prepare.load import read_input
 
 SCORES = "id,y_pred\n7,1\n8,2\n9,3\n,4\n7,5\n"
@@ -116,4 +116,4 @@ def test_the_inputs_own_hash_is_kept_beside_it(write):
 
 def test_joined_columns_are_not_written_back(write):
     options = SampleOptions(join=(str(write("id,sex\n7,f\n", "people.csv")),), on=("id",))
-    assert open_source(write(SCORES), options).cells().column_names == ["id", "y_pred"]
+    assert OpenedSource(write(SCORES), options).cells().column_names == ["id", "y_pred"]

@@ -8,7 +8,7 @@ from deltalake import write_deltalake
 from auditor.cluster import parts
 from auditor.core.errors import InputError
 from auditor.core.settings import Settings
-from auditor.io.sources import open_source, sha256_of
+from auditor.io.sources import OpenedSource, sha256_of
 from auditor.pipeline import run_audit
 
 
@@ -49,7 +49,7 @@ def test_a_delta_table(bucket, people, rows_of):
 
 def test_an_object_that_is_replaced_while_it_is_read_stops(bucket):
     bucket.pipe("scores/a.csv", b"y_pred,sex\n1,f\n2,m\n")
-    opened = open_source("s3://scores/a.csv", Settings())
+    opened = OpenedSource("s3://scores/a.csv", Settings())
     bucket.pipe("scores/a.csv", b"y_pred,sex\n2,f\n1,m\n")
     with pytest.raises(InputError, match="changed while it was being read"):
         opened.cells()
