@@ -79,6 +79,11 @@ class SourceTable(ABC):
 
     def read_named(self, uses: Mapping[str, Use], notation: Notation) -> dict[str, pa.ChunkedArray]:
         places = {name: self.find(name) for name in uses}
+        if shared := [name for name in uses if [*places.values()].count(places[name]) > 1]:
+            raise InputError(
+                f"{self.source} has one column for {listing(shared)}. Give its columns the names "
+                "that the first file has."
+            )
         columns = self.read({places[name]: use for name, use in uses.items()}, notation)
         return {name: columns[place] for name, place in places.items()}
 

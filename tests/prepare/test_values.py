@@ -180,3 +180,9 @@ def test_python_gets_an_offer_in_keywords(load):
 )
 def test_a_group_spec_reads_back_from_its_text(text, columns, spec):
     assert GroupSpec.parse(text, columns) == GroupSpec.parse(str(spec), columns) == spec
+
+
+def test_one_column_of_a_later_file_cannot_stand_for_two(write):
+    files = [write("score,SCORE,sex\n1,0,a\n", "1.csv"), write("score,sex\n2,b\n", "2.csv")]
+    with pytest.raises(InputError, match=r"2\.csv has one column for 'score', 'SCORE'"):
+        read_input(files, SampleOptions(prediction="score", label="SCORE"))
