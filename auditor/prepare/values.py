@@ -43,7 +43,13 @@ class Condition:
         column, equals, listed = text.partition("=")
         if not equals or column.endswith(("<", ">")):
             raise InputError(f"--where {text!r} is not of the form COL=V1,V2 or COL!=V1,V2.")
-        values = next(csv.reader([listed.removeprefix("=")], skipinitialspace=True)) or [""]
+        try:
+            values = next(csv.reader([listed.removeprefix("=")], skipinitialspace=True)) or [""]
+        except csv.Error:
+            raise InputError(
+                f"--where {text!r} is not one line of values. Put commas between them, and double "
+                "quotes around one that holds a line break."
+            ) from None
         name = table.name_of(column.removesuffix("!").strip())
         return cls(name, tuple(value.strip() for value in values), column.endswith("!"))
 

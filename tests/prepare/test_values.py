@@ -186,3 +186,8 @@ def test_one_column_of_a_later_file_cannot_stand_for_two(write):
     files = [write("score,SCORE,sex\n1,0,a\n", "1.csv"), write("score,sex\n2,b\n", "2.csv")]
     with pytest.raises(InputError, match=r"2\.csv has one column for 'score', 'SCORE'"):
         read_input(files, SampleOptions(prediction="score", label="SCORE"))
+
+
+def test_where_refuses_values_on_several_lines(load):
+    with pytest.raises(InputError, match="not one line of values"):
+        load(PLACES, where=["city=Rome\nOslo"])
