@@ -99,6 +99,13 @@ def stacked(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
     return pa.chunked_array([as_text(chunk) for chunk in chunks], pa.string())
 
 
+def take(column: pa.ChunkedArray, rows: pa.Array) -> pa.ChunkedArray:
+    """These rows, with null for a null index."""
+    if column.type == pa.string_view():  # which Arrow cannot take from
+        column = column.cast(pa.string())
+    return column.take(rows)
+
+
 def concatenated(texts: pa.Array) -> pa.Buffer:
     """The bytes of all the texts, end to end."""
     together = pa.ListArray.from_arrays([0, len(texts)], texts)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from auditor.core.errors import InputError
 from auditor.core.names import listing
-from auditor.io.conversion import as_text, stacked
+from auditor.io.conversion import as_text, stacked, take
 from auditor.io.files import explaining
 from auditor.io.header import matching
 from auditor.io.numbers import MISSING, Notation
@@ -113,13 +113,8 @@ class JoinedTable(WidenedTable):
         by_name = {self._lookup.names[index]: use for index, use in uses.items()}
         unsure = Notation(trust_points=False)
         parts = [table.read_named(by_name, unsure) for table in self._lookup.tables]
-        columns = []
-        for name in by_name:
-            column = stacked([part[name] for part in parts])
-            if column.type == pa.string_view():  # which Arrow cannot take from
-                column = column.cast(pa.string())
-            columns.append(column.take(self._rows[:rows]))
-        return columns
+        columns = (stacked([part[name] for part in parts]) for name in by_name)
+        return [take(column, self._rows[:rows]) for column in columns]
 
     def locate(self, row: int) -> str:
         match = self._rows[row].as_py()

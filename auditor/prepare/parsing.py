@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from auditor.core.errors import InputError
 from auditor.core.roles import Content
 from auditor.io.coded import Coded
-from auditor.io.conversion import is_number, to_floats
+from auditor.io.conversion import is_number, take, to_floats
 from auditor.io.files import explaining
 from auditor.io.numbers import (
     MOST_WORDS,
@@ -92,9 +92,8 @@ def read_cells(
         if excluded is not None and name not in counted:
             blank.append(excluded)
         if any(rows.any() for rows in blank):
-            columns[name] = column.take(
-                pa.array(np.arange(len(column)), mask=np.any(blank, axis=0))
-            )
+            kept = pa.array(np.arange(len(column)), mask=np.any(blank, axis=0))
+            columns[name] = take(column, kept)
     return SelectedCells(columns, excluded, findings)
 
 

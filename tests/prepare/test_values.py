@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from auditor.core.column_options import SampleOptions
@@ -191,3 +192,10 @@ def test_one_column_of_a_later_file_cannot_stand_for_two(write):
 def test_where_refuses_values_on_several_lines(load):
     with pytest.raises(InputError, match="not one line of values"):
         load(PLACES, where=["city=Rome\nOslo"])
+
+
+def test_where_and_missing_blank_a_column_of_string_views():
+    sex, city = (pa.array(list(letters), pa.string_view()) for letters in ("abxb", "rrro"))
+    table = pa.table({"score": [1, 2, 3, 4], "sex": sex, "city": city})
+    rows = read_input(table, SampleOptions(where=("city=r",), missing=("x",))).load().rows
+    assert rows.attributes[0].codes.tolist() == [0, 1, -1]
