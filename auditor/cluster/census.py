@@ -17,7 +17,7 @@ from auditor.core.roles import Content
 from auditor.io.coded import Coded
 from auditor.io.conversion import is_number
 from auditor.io.numbers import telling_spellings
-from auditor.io.table import ShortRows
+from auditor.io.table import ShortRows, Use
 from auditor.prepare.cells import LocateSpelling, blaming
 from auditor.prepare.coding import Coding, Spellings, settle
 from auditor.prepare.opening import NUMERIC, OpenedInput, ReadingPlan
@@ -65,6 +65,11 @@ def take_census(cluster: Cluster, opened: OpenedInput, *, quartiles: bool = True
             examples = _examples(cluster, [part for part in parts if part.file == file])
             parts = [part.with_examples(examples) if part.file == file else part for part in parts]
         tallies, people = _count(cluster, parts, set(sizes))
+    if with_text := [name for name in people if opened.plan.uses[name] is Use.NUMBER]:
+        # A feature that has text in one part is read by its spellings in all, as in memory.
+        uses = {**opened.plan.uses, **dict.fromkeys(with_text, Use.CATEGORY)}
+        opened = replace(opened, plan=replace(opened.plan, uses=uses))
+        return take_census(cluster, opened, quartiles=quartiles)
     counted = [(part, tally) for part, tally in zip(parts, tallies, strict=True) if tally]
     spellings = {
         name: Spellings(_array(own), np.array([*own.values()], np.int64))

@@ -107,7 +107,7 @@ def variable_of(
         return replace(bands(spec, spellings, rules.notation), values=None)
     values = None if spec.each else _quantities(spec.column, spellings, rules.notation)
     if values is not None:
-        return SpellingGroups(spec, [], np.empty(0, np.int8), [], values)
+        return SpellingGroups(spec, [], np.full(len(values), UNKNOWN, np.int8), [], values)
     if len(spellings) > _MOST_SPELLINGS:
         raise InputError(
             f"The feature {spec.column!r} has {len(spellings):,} different words, and the limit is "

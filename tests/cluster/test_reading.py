@@ -236,3 +236,21 @@ def test_correct_writes_what_it_writes_in_memory(suffix, write, tmp_path):
     assert not list(tmp_path.glob("*other*"))
     with pytest.raises(InputError, match="does not fit one"):
         run_correction_on_cluster(files, given | {"using": None}, print)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        lines("{n}.5,{sex},${n}"),
+        lines("{n}.5,{sex},{age}") + "1.5,f,-\n",
+        lines("{n}.5,{sex},1.{n:03}") + '1.5,f,"1.234,5"\n',
+    ],
+    ids=["currency", "late missing", "late decimal comma"],
+)
+def test_a_blind_correction_reads_a_feature_with_text_as_in_memory(rows, write, tmp_path):
+    path, saved = write("y_pred,sex,income\n" + rows), str(tmp_path / "blind.json")
+    one, other = tmp_path / "one.csv", tmp_path / "other.csv"
+    run_correction(path, {"blind": True, "feature": ["income"], "save": saved}, print)
+    run_correction(path, {"using": saved, "out": str(one)}, print)
+    run_correction_on_cluster(path, {"using": saved, "out": str(other), "dask": "local"}, print)
+    assert other.read_text() == one.read_text()
