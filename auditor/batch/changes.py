@@ -18,7 +18,6 @@ from auditor.batch.shifts import Measured, RatioShift, Shift, gap_shift, ratio_s
 from auditor.core.options import declared
 from auditor.core.settings import Settings
 from auditor.report.trend import Trend, TrendPoint
-from auditor.results.figures import Interval
 from auditor.stats.intervals import FALSE_ALARM_RATE
 
 AnyShift = TypeVar("AnyShift", Shift, RatioShift)
@@ -137,11 +136,10 @@ class Series:
         points = []
         previous = None
         for measured, step in zip(self.measured, [None, *self._steps], strict=True):
-            dp = measured.attribute.dp
             points.append(
                 TrendPoint(
                     date=measured.period.date,
-                    dp=Interval(value=dp.value, low=dp.low, high=dp.high),
+                    dp=measured.attribute.dp,
                     limit=measured.report.settings.max_dp,
                     settings_changed=bool(step and (step.settings_changed or not step.comparable)),
                     beyond_chance=bool(step and step.shifts),

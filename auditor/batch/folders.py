@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from auditor.core.errors import InputError
-from auditor.core.files import replacing
+from auditor.core.files import draft_path, replacing
 from auditor.core.output_folder import WRITTEN_LIST, kept_note, locked, unchanged_files, unused_name
 from auditor.report.write import USUAL_FILES
 
@@ -42,7 +42,7 @@ class AuditFolder:
 
     def draft(self, date: datetime.date) -> Path:
         """Where a worker writes. Only the process that holds the lock publishes."""
-        return self.path / f"{_DRAFT}{os.getpid()}-{date}"
+        return draft_path(self.dated(date))
 
     def publish(self, date: datetime.date) -> None:
         """Swap the draft in. `recover` completes or undoes a swap that is cut short."""

@@ -10,7 +10,6 @@ from msgspec import structs
 
 from auditor.analysis.study import audit_segments
 from auditor.batch import wording
-from auditor.batch.backfill import is_overdue, sign_of_later_data
 from auditor.batch.config import Audit
 from auditor.batch.history import WHOLE, History, Period, ReportView
 from auditor.batch.standing import assess
@@ -28,6 +27,9 @@ from auditor.report.trend import Filing
 from auditor.report.write import named_files
 from auditor.results.audit import AuditResult
 from auditor.version import VERSION
+
+# A month's audit may be dated on its first day, and run some days after its last.
+_DAYS_TO_RUN = 45
 
 
 class Refusal(Failure):
@@ -86,7 +88,7 @@ class Job:
         periods = [*self.history.before(self.date, folder), period]
         standing, trends = assess(self.audit, periods, self.audits * segments)
         notices = wording.notices(standing)
-        if is_overdue(self.audit, self.date):
+        if self._is_overdue():
             notices.append(
                 f"The input was read on {datetime.date.today()}, from a place that does not name "
                 f"the period. Check that it held the data of {self.date}."
@@ -99,7 +101,7 @@ class Job:
         )
 
     def _refusal(self, existing: ReportView | None) -> Refusal | None:
-        sign = sign_of_later_data(self.audit, self.date, self.history, self.dates_run)
+        sign = self._sign_of_later_data()
         if sign is None or (existing and self._input_is_still(existing)):
             return None
         if existing:
@@ -111,6 +113,33 @@ class Job:
             f"{{date}} in input or sql, or give --force if it does hold the data of {self.date}.",
             InputError.exit_code,
         )
+
+    def _sign_of_later_data(self) -> str | None:
+        """Why an input that does not name its date cannot be taken for this one's, as a clause."""
+        date, today = self.date, datetime.date.today()
+        # A mistyped future date must not lock the latest real one.
+        later = [each for each in self.dates_run if date < each and not date <= today < each]
+        if sharing := [each for each in later if self.audit.shares_input(date, each)]:
+            return f"{max(sharing)} reads the same input"
+        if self._is_overdue():
+            return (
+                f"the date is over {_DAYS_TO_RUN} days ago, while the input is the one read today"
+            )
+        previous = max((each for each in self.history.reports if each < date), default=None)
+        report = self.history.any_report(previous) if previous else None
+        if not (previous and report and self.audit.shares_input(previous, date)):
+            return None
+        # A stalled export repeats a period that was run in its own time.
+        was_filled_in = report.created.astimezone().date() > date
+        if was_filled_in and self._input_is_still(report):
+            return f"the same data was used to fill in {previous}"
+        return None
+
+    def _is_overdue(self) -> bool:
+        audit, date, today = self.audit, self.date, datetime.date.today()
+        if all(str(date) in source for source in audit.patterns or [audit.settings.sql or ""]):
+            return False  # the date is written out where {date} would stand
+        return (today - date).days > _DAYS_TO_RUN and audit.shares_input(date, today)
 
     def _input_is_still(self, existing: ReportView) -> bool:
         return existing.input.sha256 == sha256_of(self.audit.inputs, self.audit.settings)
