@@ -8,19 +8,9 @@ import numpy as np
 
 from auditor.api import arrays
 from auditor.api.arrays import Values
-from auditor.api.correction_base import (
-    AlsoOnClass,
-    CorrectionBase,
-    has_no_rows,
-    in_python_terms,
-    only_score,
-)
-from auditor.core.errors import InputError
-from auditor.core.names import listing
+from auditor.api.correction_base import AlsoOnClass, CorrectionBase, has_no_rows, in_python_terms
 from auditor.correctors.applying import Applied, apply_correction
 from auditor.correctors.blind import BlindCorrector
-from auditor.correctors.options import tuned
-from auditor.io.sources import PathName
 from auditor.results.blind import FeatureEffect
 from auditor.stats.arrays import Floats
 from auditor.stats.blend import blend
@@ -54,20 +44,13 @@ class BlindCorrection(CorrectionBase):
         `features` are the model's columns, numbers or text, with no sensitive one among them.
         With several columns of `sensitive_features`, it narrows the gaps of each.
         """
-        self._fit(
-            y_pred,
-            sensitive_features,
-            arrays.feature_columns(features),
-            sample_weight,
-            ids,
-            missing,
-        )
+        columns = arrays.feature_columns(features)
+        self._fit(y_pred, sensitive_features, columns, sample_weight, ids, missing)
         return self
 
     def apply(self, y_pred: Values, features: Values, *, alpha: float | None = None) -> Floats:
         """The corrected scores. NaN stays NaN. One row is quickest as a score and a dict."""
-        # Only the reader knows the codes that stand for a blank.
-        score = None if any(self._fitted.missing) else only_score(y_pred)
+        score = self._only_score(y_pred)
         if score is not None and (row := arrays.only_row(features)) is not None:
             self._warn_if_off_scale(score)
             corrector, strength = self._corrector, self._overruled(alpha=alpha).alpha
@@ -81,19 +64,14 @@ class BlindCorrection(CorrectionBase):
         self, y_pred: Values, features: Values, *, alpha: float | None = None
     ) -> Applied:
         """`apply`, with counts of the rows that have a blank, or a category that is new."""
-        fitted = tuned(self._fitted, self._overruled(alpha=alpha))
+        fitted = self._fitted.tuned(self._overruled(alpha=alpha))
         columns = arrays.feature_columns(features)
-        if missing := [spec.column for spec in fitted.features if spec.column not in columns]:
-            raise InputError(f"The correction needs these features too: {listing(missing)}.")
+        self._corrector.require(columns)
         with in_python_terms():
             rows = arrays.read_arrays(
                 y_pred, columns, (), features=fitted.features, missing=fitted.missing
             )
             return apply_correction(fitted, rows, "error", None)
-
-    @classmethod
-    def load(cls, path: PathName) -> BlindCorrection:
-        return cls._loaded(path)
 
     @property
     def effects(self) -> list[FeatureEffect]:

@@ -8,18 +8,11 @@ import numpy as np
 
 from auditor.api import arrays
 from auditor.api.arrays import Values
-from auditor.api.correction_base import (
-    AlsoOnClass,
-    CorrectionBase,
-    has_no_rows,
-    in_python_terms,
-    only_score,
-)
+from auditor.api.correction_base import AlsoOnClass, CorrectionBase, has_no_rows, in_python_terms
 from auditor.core.group_spec import GroupSpec
 from auditor.core.rows import Rows
 from auditor.core.settings import Ties, Unseen
 from auditor.correctors.applying import Applied, Rng, apply_correction, draw_keys
-from auditor.correctors.options import tuned
 from auditor.correctors.specs import matched_specs, never_banded, parsed
 from auditor.io.sources import PathName
 from auditor.stats.arrays import Floats, Ints
@@ -88,10 +81,12 @@ class Correction(CorrectionBase):
         `alpha` and `unseen` overrule the correction's own for this call.
         """
         tuning = self._overruled(alpha=alpha, unseen=unseen)
-        values = self._apply_to_one(y_pred, sensitive_features, ids, rng, tuning.alpha)
-        if values is not None:
-            self._warn_if_off_scale(arrays.only_value(y_pred))
-            return values
+        score = self._only_score(y_pred)
+        if score is not None:
+            values = self._apply_to_one(score, sensitive_features, ids, rng, tuning.alpha)
+            if values is not None:
+                self._warn_if_off_scale(score)
+                return values
         if has_no_rows(y_pred):
             return np.empty(0)
         return self.apply_counted(
@@ -123,22 +118,20 @@ class Correction(CorrectionBase):
                 known_groups=fitted.known_groups,
                 missing=fitted.missing,
             )
-            return apply_correction(tuned(fitted, tuning), rows, tuning.unseen, rng)
+            return apply_correction(fitted.tuned(tuning), rows, tuning.unseen, rng)
 
     @classmethod
     def load(cls, path: PathName, *, unseen: Unseen = "error") -> Correction:
-        return cls._loaded(path, unseen=unseen)
+        correction = super().load(path)
+        correction._tuning = correction._overruled(unseen=unseen)
+        return correction
 
     def _apply_to_one(
-        self, y_pred: Values, groups: Values, ids: Values, rng: Rng, alpha: float
+        self, score: float, groups: Values, ids: Values, rng: Rng, alpha: float
     ) -> Floats | None:
         """The same value without the reader's fixed cost, for one plain row of a known group."""
-        fitted, score = self._fitted, only_score(y_pred)
-        if (
-            score is None
-            or any(fitted.missing)
-            or (ids is not None and arrays.only_value(ids) is None)
-        ):
+        fitted = self._fitted
+        if ids is not None and arrays.only_value(ids) is None:
             return None
         groups = arrays.as_rows(score, groups, len(fitted.groups[0].name))
         name = arrays.only_names(groups, fitted.columns.groups)

@@ -22,11 +22,11 @@ from auditor.core.errors import InputError
 from auditor.core.group_spec import GroupSpec
 from auditor.core.keywords import in_keywords, keyword_errors
 from auditor.core.names import cell_name
-from auditor.core.options import parse_options
+from auditor.core.options import parse_options, supplied
 from auditor.correctors.fitted import CalibratedAttribute, ColumnNames, FittedCorrection
 from auditor.correctors.fitting import fit_correction
 from auditor.correctors.notes import calibration_notes
-from auditor.correctors.options import CorrectOptions, Tuning, tuned
+from auditor.correctors.options import CorrectOptions, Tuning
 from auditor.correctors.storage import load_correction, save_correction
 from auditor.io.sources import PathName
 from auditor.prepare.groups import MOST_UNBANDED
@@ -47,13 +47,6 @@ _KEYWORDS = {
 
 def in_python_terms() -> AbstractContextManager[None]:
     return keyword_errors(CorrectOptions, _KEYWORDS)
-
-
-def only_score(y_pred: Values) -> float | None:
-    """The one finite score of a single row, which can be spared the reader's fixed cost."""
-    score = arrays.only_value(y_pred)
-    is_finite = score is not None and not isinstance(score, str) and math.isfinite(score)
-    return float(score) if is_finite else None
 
 
 def has_no_rows(y_pred: Values) -> bool:
@@ -100,6 +93,17 @@ class CorrectionBase:
     def __init__(self, **settings: object) -> None:
         self._tuning = parse_options(Tuning, settings)
         self._state: FittedCorrection | None = None
+
+    @classmethod
+    def load(cls, path: PathName) -> Self:
+        saved = load_correction(path)
+        if saved.blind != cls._BLIND:
+            other = "BlindCorrection" if saved.blind else "Correction"
+            raise InputError(f"{path} holds the other kind of correction. Use {other}.load.")
+        correction = cls()
+        correction._tuning = Tuning(alpha=saved.alpha, ties=saved.ties, seed=saved.seed)
+        correction._state = saved
+        return correction
 
     def save(self, path: PathName) -> None:
         """Write the JSON file that `load` and the command line's `--using` read."""
@@ -152,20 +156,9 @@ class CorrectionBase:
         )
         if self._BLIND and not have_names and len(fitted.calibrated) == 1:
             fitted = replace(fitted, calibrated=(CalibratedAttribute((), fitted.groups),))
-        self._state = replace(tuned(fitted, self._tuning), columns=names, missing=missing)
+        self._state = replace(fitted.tuned(self._tuning), columns=names, missing=missing)
         for note in calibration_notes(self._state):
             warnings.warn(in_keywords(note, CorrectOptions), stacklevel=4)
-
-    @classmethod
-    def _loaded(cls, path: PathName, **settings: object) -> Self:
-        saved = load_correction(Path(path).expanduser())
-        if saved.blind != cls._BLIND:
-            other = "BlindCorrection" if saved.blind else "Correction"
-            raise InputError(f"{path} holds the other kind of correction. Use {other}.load.")
-        correction = cls()
-        own = {"alpha": saved.alpha, "ties": saved.ties, "seed": saved.seed}
-        correction._tuning, correction._state = parse_options(Tuning, own | settings), saved
-        return correction
 
     @property
     def _fitted(self) -> FittedCorrection:
@@ -173,6 +166,14 @@ class CorrectionBase:
             kind = type(self).__name__
             raise InputError(f"This {kind} is not fitted. Call fit, or {kind}.load.")
         return self._state
+
+    def _only_score(self, y_pred: Values) -> float | None:
+        """The one finite score of a single row, which can be spared the reader's fixed cost."""
+        if any(self._fitted.missing):  # only the reader knows the codes that stand for a blank
+            return None
+        score = arrays.only_value(y_pred)
+        is_finite = score is not None and not isinstance(score, str) and math.isfinite(score)
+        return float(score) if is_finite else None
 
     def _warn_if_off_scale(self, score: float) -> None:
         """One score may be an outlier, so it is not refused as a batch of them is."""
@@ -186,7 +187,7 @@ class CorrectionBase:
             )
 
     def _overruled(self, **given: object) -> Tuning:
-        stated = {name: value for name, value in given.items() if value is not None}
+        stated = supplied(given)
         return parse_options(Tuning, asdict(self._tuning) | stated) if stated else self._tuning
 
     def __repr__(self) -> str:

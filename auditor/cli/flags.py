@@ -61,10 +61,6 @@ def with_flags(kind: type[msgspec.Struct]) -> Callable[[Command], Command]:
     return decorate
 
 
-def supplied(given: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in given.items() if value is not None}
-
-
 def _flag(option: Option) -> inspect.Parameter:
     value_type, default, metavar = option.type, option.default, option.metavar or None
     if option.repeats:

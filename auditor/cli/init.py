@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from auditor.cli.console import show
-from auditor.cli.flags import supplied, with_flags
+from auditor.cli.flags import with_flags
 from auditor.core.column_options import SampleOptions
 from auditor.core.options import parse_options
 
@@ -27,6 +27,6 @@ def init(
     from auditor.batch.starter import write_starter
     from auditor.report.wording.rows import roles
 
-    record = write_starter(file, parse_options(SampleOptions, supplied(given)), out)
+    record = write_starter(file, parse_options(SampleOptions, given), out)
     next_step = f"Wrote {out}. Check it, then run: audit batch {shlex.quote(str(out))}"
     show(f"Columns: {roles(record)}", *record.notes, next_step)

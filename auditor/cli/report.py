@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from auditor.cli.console import progress, say, show
-from auditor.cli.flags import supplied, with_flags
+from auditor.cli.flags import with_flags
 from auditor.core.errors import VERDICT_EXIT_CODES
-from auditor.core.options import parse_options
+from auditor.core.options import parse_options, supplied
 from auditor.core.settings import Settings, read_toml, with_paths_from
 from auditor.core.source_options import without_secrets
 

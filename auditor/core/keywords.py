@@ -52,7 +52,7 @@ def in_keywords(
 def keyword_errors(
     kind: type[msgspec.Struct], renamed: Mapping[str, str] | None = None
 ) -> Iterator[None]:
-    """Reword the errors of a `with` block, or of a decorated function, with `in_keywords`."""
+    """Reword the errors of a `with` block with `in_keywords`."""
     try:
         yield
     except ChoiceError as error:

@@ -92,6 +92,11 @@ def parse_options(kind: type[Options], given: Mapping[str, object]) -> Options:
         ) from None
 
 
+def supplied(given: Mapping[str, object]) -> dict[str, object]:
+    """Only the settings that were given, to lay over those from another source."""
+    return {name: value for name, value in given.items() if value is not None}
+
+
 def _is_data(value: object, listed: bool) -> bool:
     """Whether rows stand where a setting belongs. They are people's, so no message shows them."""
     if isinstance(value, str) or not isinstance(value, Sized) or getattr(value, "ndim", 1) == 0:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -50,20 +50,16 @@ class Applied:
         return self.rows_corrected + self.rows_without_score + unchanged
 
 
-class Unchecked(NamedTuple):
-    """One part of an input, which alone cannot tell whether the correction fits the scores."""
-
-    applied: Applied
-    oddities: list[Oddities]
-
-
 def apply_correction(correction: FittedCorrection, rows: Rows, unseen: Unseen, rng: Rng) -> Applied:
     applied, oddities = apply_to_part(correction, rows, unseen, rng)
     correction.check_fits(oddities)
     return applied
 
 
-def apply_to_part(correction: FittedCorrection, rows: Rows, unseen: Unseen, rng: Rng) -> Unchecked:
+def apply_to_part(
+    correction: FittedCorrection, rows: Rows, unseen: Unseen, rng: Rng
+) -> tuple[Applied, list[Oddities]]:
+    """For one part of an input, which alone cannot tell whether the correction fits the scores."""
     alpha, bounds = correction.alpha, correction.corrector.bounds
     scored, values = ~np.isnan(rows.scores), rows.scores.copy()
     members: dict[GroupName, Ints]
@@ -113,7 +109,7 @@ def apply_to_part(correction: FittedCorrection, rows: Rows, unseen: Unseen, rng:
         unseen_groups=tuple(map(cell_name, new)),
     )
     applied = added_up([unchanged, *(own for own, _ in done)])
-    return Unchecked(applied, [oddities for _, oddities in done])
+    return applied, [oddities for _, oddities in done]
 
 
 def added_up(parts: Sequence[Applied]) -> Applied:

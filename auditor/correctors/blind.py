@@ -68,7 +68,6 @@ class BlindCorrector:
             for effect in stored.features
         ]
         self.features = tuple(effect.name for effect in stored.features)
-        self.categories = tuple(own.name for own in stored.features if own.kind == "category")
         self.bounds = Bounds.around(stored.score_map.scores[0], stored.score_map.scores[-1])
 
     @classmethod
@@ -119,7 +118,7 @@ class BlindCorrector:
         )
 
     def correct_one(self, score: float, features: Mapping[str, Value]) -> float:
-        self._require(features)
+        self.require(features)
         shifted = 0.0
         for shift in self._shifts:
             shifted += shift.of_value(features[shift.name])
@@ -131,12 +130,12 @@ class BlindCorrector:
 
     def check_features(self, rows: Rows) -> None:
         """Refuse a feature that is not written as it was for the fit."""
-        self._require(rows.features)
+        self.require(rows.features)
         for shift in self._shifts:
             shift.check_fits(rows.features[shift.name])
 
     def _total_shifts(self, rows: Rows) -> Corrected:
-        self._require(rows.features)
+        self.require(rows.features)
         total = np.zeros(len(rows))
         blank, new = np.zeros((2, len(rows)), dtype=bool)
         for shift in self._shifts:
@@ -150,7 +149,7 @@ class BlindCorrector:
             rows_blank_feature=rows.count_where(blank),
         )
 
-    def _require(self, given: Mapping[str, object]) -> None:
+    def require(self, given: Mapping[str, object]) -> None:
         if missing := [name for name in self.features if name not in given]:
             raise InputError(f"The correction needs these features too: {listing(missing)}.")
 

@@ -1,8 +1,8 @@
 """A fitted correction of either method. The report, the files and Python all go through it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -12,9 +12,12 @@ from auditor.core.group_spec import GroupSpec
 from auditor.core.rows import Rows
 from auditor.core.settings import Ties
 from auditor.correctors.barycenter import BarycenterCorrector
-from auditor.correctors.groups import group_key, listed
+from auditor.correctors.blind import BlindCorrector
+from auditor.correctors.groups import group_key, group_listing
 from auditor.correctors.mismatch import Oddities, Scale, check_scores
+from auditor.correctors.options import CorrectOptions, Tuning
 from auditor.correctors.protocol import Corrected, Corrector, Draw, GroupName
+from auditor.results.blind import FeatureEffect
 from auditor.stats.arrays import Floats, Keys
 from auditor.stats.blocks import BLOCK_ROWS, blocks
 from auditor.stats.draws import keyed_uniform
@@ -65,7 +68,6 @@ class FittedCorrection:
     corrector: Corrector
     calibrated: tuple[CalibratedAttribute, ...]  # the barycenter has one
     scale: Scale
-    features: tuple[GroupSpec, ...] = ()  # only the blind correction has any
     too_small: tuple[GroupName, ...] = ()  # left unchanged
     columns: ColumnNames = ColumnNames()
     group_from: tuple[str, ...] = ()  # as it was given for the fit, and so is the next
@@ -73,10 +75,24 @@ class FittedCorrection:
     alpha: float = 1.0
     ties: Ties = "draw"
     seed: int = 0  # keys the draws of rows that have an id
+    sha256: str | None = None  # of the file that it was loaded from
+
+    def tuned(self, settings: Tuning | CorrectOptions) -> Self:
+        """With the alpha, ties and seed of these settings."""
+        return replace(self, alpha=settings.alpha, ties=settings.ties, seed=settings.seed)
 
     @property
     def blind(self) -> bool:
-        return bool(self.features)
+        return isinstance(self.corrector, BlindCorrector)
+
+    @property
+    def effects(self) -> list[FeatureEffect]:
+        """Only the blind correction has any."""
+        return self.corrector.effects() if isinstance(self.corrector, BlindCorrector) else []
+
+    @property
+    def features(self) -> list[GroupSpec]:
+        return [GroupSpec(own.name, each=own.kind == "category") for own in self.effects]
 
     @property
     def groups(self) -> tuple[CalibratedGroup, ...]:
@@ -109,8 +125,8 @@ class FittedCorrection:
     def check_seen(self, groups: Iterable[GroupName]) -> None:
         if unseen := self.unseen(groups):
             raise InputError(
-                f"The correction has not seen {listed(unseen)}. It was fitted on "
-                f"{listed([group.name for group in self.groups])}. Refit it, or leave such "
+                f"The correction has not seen {group_listing(unseen)}. It was fitted on "
+                f"{group_listing(group.name for group in self.groups)}. Refit it, or leave such "
                 "rows unchanged with --unseen keep."
             )
 

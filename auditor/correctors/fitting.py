@@ -8,7 +8,6 @@ from msgspec import structs
 
 from auditor.core.errors import InputError
 from auditor.core.factor import AttributeColumn, intersect
-from auditor.core.group_spec import GroupSpec
 from auditor.core.rows import Rows
 from auditor.correctors.barycenter import BarycenterCorrector
 from auditor.correctors.blind import BlindCorrector
@@ -82,14 +81,7 @@ def fit_blind(rows: Rows, described: Sequence[AttributeColumn]) -> FittedCorrect
         for attribute in described
         if (groups := rows_by_group(rows.scores_only(), attribute))
     )
-    return as_correction(corrector, tuple(calibrated), Scale.of(rows.scores))
-
-
-def as_correction(
-    corrector: BlindCorrector, calibrated: tuple[CalibratedAttribute, ...], scale: Scale
-) -> FittedCorrection:
-    specs = (GroupSpec(name, each=name in corrector.categories) for name in corrector.features)
-    return FittedCorrection(corrector, calibrated, scale, features=tuple(specs))
+    return FittedCorrection(corrector, tuple(calibrated), Scale.of(rows.scores))
 
 
 def with_dp_left(

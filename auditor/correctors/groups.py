@@ -1,6 +1,6 @@
 """The rows of each group of an attribute, whether groups are known or only probabilities."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -48,7 +48,7 @@ def rows_by_group(
 
 def check_comparable(groups: Mapping[GroupName, object], purpose: str) -> None:
     if not 2 <= len(groups) <= MAX_GROUPS:
-        names = f" ({listed(list(groups), 3)})" if groups else ""
+        names = f" ({group_listing(groups, 3)})" if groups else ""
         raise InputError(
             f"{purpose} needs scores from 2 to {MAX_GROUPS:,} groups, "
             f"and has {len(groups):,}{names}."
@@ -61,5 +61,5 @@ def too_small(rows_in: Mapping[GroupName, int], min_group: int) -> tuple[GroupNa
     return small if len(rows_in) - len(small) >= 2 else ()
 
 
-def listed(groups: list[GroupName], most: int = 12) -> str:
+def group_listing(groups: Iterable[GroupName], most: int = 12) -> str:
     return listing([cell_name(name) for name in groups], most)

@@ -2,9 +2,8 @@
 
 from auditor.core.names import listing
 from auditor.correctors.applying import Applied
-from auditor.correctors.blind import BlindCorrector
 from auditor.correctors.fitted import FittedCorrection
-from auditor.correctors.groups import listed
+from auditor.correctors.groups import group_listing
 
 # Calibrated on fewer, a group is left with a gap that chance alone can carry past 0.10.
 RELIABLE_ROWS = 200
@@ -31,12 +30,14 @@ def calibration_notes(correction: FittedCorrection) -> list[str]:
     notes = []
     if correction.too_small:
         notes.append(
-            f"Too small to calibrate, and left unchanged: {listed(list(correction.too_small))}. "
+            f"Too small to calibrate, and left unchanged: {group_listing(correction.too_small)}. "
             "The size that a group needs is set by --min-group."
         )
     by_size = sorted(correction.groups, key=lambda group: group.effective_size)
     if small := [group for group in by_size if round(group.effective_size) < RELIABLE_ROWS]:
-        sizes = [f"{listed([g.name])} ({g.effective_size:,.0f})" for g in small[:_MOST_NAMED]]
+        sizes = [
+            f"{group_listing([g.name])} ({g.effective_size:,.0f})" for g in small[:_MOST_NAMED]
+        ]
         more = f" and {len(small) - len(sizes):,} more" if len(small) > len(sizes) else ""
         is_plain = all(group.effective_size == group.rows for group in small)
         rows = "calibration rows" if is_plain else "effective calibration rows"
@@ -47,16 +48,14 @@ def calibration_notes(correction: FittedCorrection) -> list[str]:
     if wild := correction.wild_scores:
         notes.append(
             "Wild scores, so far out that the fit left them aside: "
-            f"{sum(wild.values()):,}, in {listed(list(wild))}."
+            f"{sum(wild.values()):,}, in {group_listing(wild)}."
         )
     return notes
 
 
 def weight_notes(correction: FittedCorrection) -> list[str]:
     """Closing a gap by leaning on a proxy comes close to using the group."""
-    corrector = correction.corrector
-    effects = corrector.effects() if isinstance(corrector, BlindCorrector) else []
-    if not (raised := [effect.name for effect in effects if effect.gains_weight]):
+    if not (raised := [effect.name for effect in correction.effects if effect.gains_weight]):
         return []
     return [
         f"It gives more weight to {listing(raised)}. `audit report` with the same features says "

@@ -1,7 +1,6 @@
 """The settings of a correction, for the command line and for Python."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
@@ -10,9 +9,6 @@ from auditor.core.column_options import ColumnOptions
 from auditor.core.errors import InputError
 from auditor.core.options import Option
 from auditor.core.settings import DaskOption, SeedOption, TiesOption, UnseenOption, UsingOption
-
-if TYPE_CHECKING:  # `audit --help` imports this file
-    from auditor.correctors.fitted import FittedCorrection
 
 MAX_ALPHA = 1_000_000
 
@@ -90,8 +86,3 @@ class CorrectOptions(ColumnOptions, frozen=True, kw_only=True):
                 raise InputError(
                     f"--{flag} is for fitting a correction and --using loads one; give only one."
                 )
-
-
-def tuned(correction: "FittedCorrection", settings: Tuning | CorrectOptions) -> "FittedCorrection":
-    """The correction with the alpha, ties and seed of these settings."""
-    return replace(correction, alpha=settings.alpha, ties=settings.ties, seed=settings.seed)

@@ -24,7 +24,7 @@ from auditor.correctors.notes import (
     row_notes,
     weight_notes,
 )
-from auditor.correctors.options import CorrectOptions, tuned
+from auditor.correctors.options import CorrectOptions
 from auditor.correctors.storage import FORMATS, save_correction
 from auditor.correctors.using import resolve_options
 from auditor.io.files import InputFile
@@ -78,7 +78,7 @@ def _fit(read: InputRows, options: CorrectOptions) -> FittedCorrection:
     )
     fitted = fit_correction(read.rows, blind=options.blind, min_group=options.min_group)
     return replace(
-        tuned(fitted, options),
+        fitted.tuned(options),
         columns=names,
         group_from=options.group_from,
         missing=options.missing,

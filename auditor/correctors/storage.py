@@ -1,5 +1,6 @@
 """correction.json: a small, versioned file that is checked in full when it is opened."""
 
+import hashlib
 import math
 from collections.abc import Collection
 from dataclasses import replace
@@ -10,7 +11,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
-from auditor.core.files import StoredFile, read_stored, replacing
+from auditor.core.files import read_stored, replacing
 from auditor.core.settings import SeedOption, Ties
 from auditor.correctors.barycenter import BarycenterCorrector, FittedGroup
 from auditor.correctors.blind import BlindCorrector, StoredBlind
@@ -20,12 +21,12 @@ from auditor.correctors.fitted import (
     ColumnNames,
     FittedCorrection,
 )
-from auditor.correctors.fitting import as_correction
 from auditor.correctors.groups import group_key
 from auditor.correctors.mismatch import Scale
 from auditor.correctors.options import AlphaOption
 from auditor.correctors.protocol import GroupName
 from auditor.correctors.specs import parsed
+from auditor.io.sources import PathName
 from auditor.stats.barycenter import MAX_KNOTS, Knots
 from auditor.stats.blend import Bounds
 
@@ -104,22 +105,18 @@ def save_correction(
         draft.write_bytes(content + b"\n")
 
 
-def load_correction(path: Path) -> FittedCorrection:
-    return decode_correction(read_correction(path))
-
-
-def read_correction(path: Path) -> StoredFile:
-    return read_stored(path, SCHEMA_VERSION, "a saved correction")
-
-
-def decode_correction(stored: StoredFile) -> FittedCorrection:
+def load_correction(path: PathName) -> FittedCorrection:
+    stored = read_stored(Path(path).expanduser(), SCHEMA_VERSION, "a saved correction")
     layout: Any = _BarycenterFile | _BlindFile
     saved: _BarycenterFile | _BlindFile = stored.decode(layout)
     if isinstance(saved, _BlindFile):
-        correction = as_correction(BlindCorrector(saved.correction), saved.attributes, saved.scale)
+        correction = FittedCorrection(
+            BlindCorrector(saved.correction), saved.attributes, saved.scale
+        )
     else:
         correction = _barycenter_of(saved)
-    return replace(correction, **_settings_of(saved))
+    sha256 = hashlib.sha256(stored.content).hexdigest()
+    return replace(correction, sha256=sha256, **_settings_of(saved))
 
 
 def _settings_of(holder: FittedCorrection | _File) -> dict[str, Any]:

@@ -1,8 +1,6 @@
 """Under --using, the saved correction says how to read the rows, unless a setting overrules it."""
 
-import hashlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import structs
@@ -10,12 +8,12 @@ from msgspec import structs
 from auditor.core.column_options import ColumnOptions
 from auditor.core.errors import InputError
 from auditor.core.group_spec import GroupSpec
-from auditor.core.options import parse_options
+from auditor.core.options import parse_options, supplied
 from auditor.core.settings import Settings
 from auditor.correctors.fitted import FittedCorrection
-from auditor.correctors.options import CorrectOptions, tuned
+from auditor.correctors.options import CorrectOptions
 from auditor.correctors.specs import check_width, matched_specs, never_banded, parsed, with_rule_of
-from auditor.correctors.storage import decode_correction, load_correction, read_correction
+from auditor.correctors.storage import load_correction
 from auditor.io.header import matching
 
 
@@ -28,8 +26,7 @@ class SavedForAudit(NamedTuple):
 def saved_for_audit(settings: Settings) -> SavedForAudit:
     if not settings.using:
         return SavedForAudit(settings)
-    stored = read_correction(Path(settings.using).expanduser())
-    saved = decode_correction(stored)
+    saved = load_correction(settings.using)
     group_from = settings.group_from or (() if settings.groups else saved.group_from)
     given = parsed(settings.groups) or _columns_of_groups(saved, group_from)
     if saved.blind:
@@ -46,7 +43,7 @@ def saved_for_audit(settings: Settings) -> SavedForAudit:
         missing=settings.missing or saved.missing,
         id=saved.columns.id if settings.id is None else settings.id,
     )
-    return SavedForAudit(reading, saved, hashlib.sha256(stored.content).hexdigest())
+    return SavedForAudit(reading, saved, saved.sha256)
 
 
 def resolve_options(given: Mapping[str, object]) -> tuple[CorrectOptions, FittedCorrection | None]:
@@ -54,7 +51,7 @@ def resolve_options(given: Mapping[str, object]) -> tuple[CorrectOptions, Fitted
     options = parse_options(CorrectOptions, given)
     if not options.using:
         return options, None
-    saved = load_correction(Path(options.using).expanduser())
+    saved = load_correction(options.using)
     if (options.blind or options.feature) and not saved.blind:
         raise InputError(
             f"{options.using} holds a correction that uses each person's group, and no features. "
@@ -62,7 +59,7 @@ def resolve_options(given: Mapping[str, object]) -> tuple[CorrectOptions, Fitted
         )
     own = {"alpha": saved.alpha, "ties": saved.ties, "seed": saved.seed}
     own_columns = {"prediction": saved.columns.prediction, "id": saved.columns.id}
-    stated = {name: value for name, value in given.items() if value is not None}
+    stated = supplied(given)
     group_from = options.group_from or (() if options.groups else saved.group_from)
     if saved.blind:
         # It reads no group, even where one is named, and draws nothing.
@@ -74,12 +71,12 @@ def resolve_options(given: Mapping[str, object]) -> tuple[CorrectOptions, Fitted
         groups = options.groups or tuple(map(str, _columns_of_groups(saved, group_from)))
         stated |= {"groups": groups, "group_from": group_from}
     if not options.missing:
-        stated["missing"] = missing_to_apply(saved)
+        stated["missing"] = _missing_to_apply(saved)
     options = parse_options(CorrectOptions, own | own_columns | stated)
-    return options, tuned(saved, options)
+    return options, saved.tuned(options)
 
 
-def missing_to_apply(saved: FittedCorrection) -> tuple[str, ...]:
+def _missing_to_apply(saved: FittedCorrection) -> tuple[str, ...]:
     """The fit's codes for unknown, but for those of groups that a blind correction never reads."""
     unread = [spec.column for spec in parsed(saved.columns.groups)] if saved.blind else []
     return tuple(text for text in saved.missing if not matching(text.partition("=")[0], unread))
