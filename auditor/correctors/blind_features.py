@@ -91,7 +91,7 @@ class CategoryShift:
         return shifts[codes], codes == UNKNOWN, is_new[codes]
 
     def of_value(self, value: Value) -> float:
-        if value is None or (isinstance(value, float) and math.isnan(value)):
+        if value is None or value != value:  # NaN of any precision
             return self._blank
         name = str(value)
         if name in self._by_name:

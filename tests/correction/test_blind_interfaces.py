@@ -78,6 +78,16 @@ def test_one_row_gets_the_value_that_it_gets_in_a_batch(fitted, tmp_path, alpha)
         auditor.Correction.load(tmp_path / "c.json")
 
 
+@pytest.mark.parametrize("blank", [None, np.nan, np.float32("nan")])
+def test_one_rows_blank_category_is_no_new_category(blank):
+    old = people(0)
+    old.loc[old["region"] == "north", "region"] = None
+    fitted = auditor.BlindCorrection.fit(old["y_pred"], old["sex"], old[FEATURES])
+    row = {"proxy": 1.0, "skill": 0.0, "region": blank}
+    in_a_batch = fitted.apply([12.0, 12.0], pd.DataFrame([row, row]))
+    assert fitted.apply(12.0, row)[0] == pytest.approx(in_a_batch[0])
+
+
 @pytest.mark.parametrize("factor", [100, 0.01])
 def test_scores_on_another_scale_are_refused(fitted, factor):
     new = people(1, 100)
