@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 
 from auditor.analysis.storage import load_report, to_json
 from auditor.analysis.study import audit_segments
-from auditor.api.correction import Correction
+from auditor.api.correction_base import CorrectionBase
 from auditor.api.study import Study
 from auditor.api.tables import frames
 from auditor.core.errors import InputError
@@ -141,7 +141,7 @@ def audit(
     With `by`, the result is a `Study`, which holds a report for each segment.
     Raises `InputError` if the data or the settings cannot be audited as they are.
     """
-    if isinstance(settings.get("using"), Correction):
+    if isinstance(settings.get("using"), CorrectionBase):
         raise InputError(
             "using takes a file, whose digest the report records. Save the correction first with "
             'correction.save("correction.json"), then pass using="correction.json".'

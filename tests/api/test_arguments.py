@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from auditor import Correction, InputError, audit, dp_distance
+from auditor import BlindCorrection, Correction, InputError, audit, dp_distance
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +69,7 @@ def test_the_same_index_in_another_order_is_refused(data):
         (lambda d: audit(d, groups=d.smoker), "groups takes a column's name"),
         (lambda d: audit(d, ties="x" * 9000), "is not a valid ties"),
         (lambda d: audit(d, using=Correction()), "Save the correction first"),
+        (lambda d: audit(d, using=BlindCorrection()), "Save the correction first"),
         (lambda d: Correction.fit(d, prediction="score", groups=["smoker"]), "columns themselves"),
         (lambda d: Correction.fit(d.score, d.smoker, alpha=0.5), r"Correction\(alpha=\.\.\.\)"),
     ],
