@@ -44,10 +44,12 @@ def compare(
     files = files or []
     with progress() as stage:
         result = comparison_of(run_audit(files, settings, stage))
-        typer.echo(summary(result))
         stage("Writing the comparison")
         folder, inputs = out or default_folder(files, "comparison"), named_files(files, settings)
-        paths = write_files(comparison_files(result), folder, inputs, say)
+        try:
+            paths = write_files(comparison_files(result), folder, inputs, say)
+        finally:  # after the files, so that a closed pipe cannot cost them
+            typer.echo(summary(result))
     show(*(f"Wrote {path}" for path in paths))
     if gate:
         raise typer.Exit(_EXIT_CODES[result.verdict])
