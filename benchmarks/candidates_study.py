@@ -13,11 +13,11 @@ from scipy.special import ndtr, ndtri
 
 from auditor.analysis.candidates.assess import assess_candidates
 from auditor.analysis.candidates.rows import Grouping
+from auditor.analysis.outputs import describe_outputs
 from auditor.core.factor import Factor
 from auditor.core.rows import Rows
 from auditor.core.settings import Settings
 from auditor.results.candidates import Candidate
-from auditor.results.disparity import Cutoff
 
 # A model's scores, from standard normal draws and each row's group.
 Model = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -87,8 +87,10 @@ class Population:
         )
         names = tuple((str(n),) for n in range(len(self.sizes)))
         grouping = Grouping(Factor(("group",), ("group",), names, codes))
-        cutoff = Cutoff(value=self.threshold, source="threshold", inclusive=True, share_high=0.5)
-        return assess_candidates(rows, [grouping], cutoff, Settings(favourable="high"))[0]
+        settings = Settings(favourable="high", threshold=(self.threshold,))
+        ordered = Rows(np.sort(rows.scores))
+        outputs = describe_outputs(ordered, ordered, settings, None)
+        return assess_candidates(rows, [grouping], outputs, settings)[0]
 
 
 def shares_of_reports(population: Population, runs: int) -> list[float]:

@@ -1,7 +1,5 @@
 """Each group's gap to the reference, before and after allowing for the controls."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -37,7 +37,6 @@ def audit_input(
     loaded: LoadedInput,
     settings: Settings,
     saved: FittedCorrection | None = None,
-    using_sha256: str | None = None,
     progress: Progress = lambda stage: None,
 ) -> AuditResult:
     """Pass the only reference to `loaded`, and its arrays are freed once they are sorted."""
@@ -62,7 +61,7 @@ def audit_input(
             uncompared.append(found)
     context = measurer.context
     groupings = [*map(_grouping, attributes, published)]
-    candidates = assess_candidates(rows, groupings, context.outputs.cutoff, settings)
+    candidates = assess_candidates(rows, groupings, context.outputs, settings)
     corrections = Corrections(rows, published, attributes, context)
     attributes = [
         structs.replace(corrections.added_to(attribute), candidates=own)
@@ -78,7 +77,7 @@ def audit_input(
         versions={"auditor": VERSION, "python": platform.python_version(), "numpy": np.__version__},
         settings=settings.for_storing(),
         input=record,
-        using_sha256=using_sha256,
+        using_sha256=saved.sha256 if saved else None,
         score_kind="decisions" if context.outputs.decisions else "scores",
         label_kind=context.outputs.label_kind,
         runs_against_label=runs_against_label(measurer.rows),

@@ -14,7 +14,6 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -53,14 +52,11 @@ def described_rows(rows: Rows) -> Rows:
     return rows.where(~hidden) if only_a_few and not hidden.all() else rows
 
 
-class Masked(NamedTuple):
-    rows: Rows  # a row that stands for several people may now stand for fewer
-    factor: Factor  # UNKNOWN in the rows that are left out whole
-    grouped: Grouped
+def masked(rows: Rows, factor: Factor, grouped: Grouped) -> tuple[Rows, Factor, Grouped]:
+    """One attribute without the people who are left out of its figures.
 
-
-def masked(rows: Rows, factor: Factor, grouped: Grouped) -> Masked:
-    """One attribute without the people who are left out of its figures."""
+    A row that is left out whole is UNKNOWN, and one that stands for several may stand for fewer.
+    """
     few = {group.parts for group in grouped.groups if not group.describable}
     is_few = [parts in few for parts in factor.groups]
 
@@ -68,7 +64,7 @@ def masked(rows: Rows, factor: Factor, grouped: Grouped) -> Masked:
         return rows.where(np.array([*is_few, with_unknown])[factor.codes])
 
     if not few and not len(grouped.unknown):
-        return Masked(rows, factor, grouped)
+        return rows, factor, grouped
     # As above, enough rows of unknown group have a figure of their own.
     remainders = Counter[Total]({ALL_ROWS: _people(rows_hidden(not grouped.unknown.describable()))})
     if len(factor.columns) > 1:
@@ -78,13 +74,13 @@ def masked(rows: Rows, factor: Factor, grouped: Grouped) -> Masked:
         while cover := _further_cover(grouped.groups, wanted):
             wanted[cover] = _to_leave_out(cover)
     if not wanted:
-        return Masked(rows, factor, grouped)
+        return rows, factor, grouped
     kept, groups = np.ones(len(rows)), list(grouped.groups)
     for group, people in wanted.items():
         own = _share_kept(group, people)
         kept[factor.codes == factor.groups.index(group.parts)] = own
         groups[groups.index(group)] = _reduced(group, own)
-    return Masked(
+    return (
         rows.scaled(np.where(kept > 0, kept, 1)),
         replace(factor, codes=among(factor.codes, kept > 0)),
         grouped._replace(groups=groups),

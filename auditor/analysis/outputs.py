@@ -16,7 +16,7 @@ from auditor.stats.arrays import Floats, as_float32, is_binary
 from auditor.stats.distribution import SHARE_TOLERANCE, Distribution
 from auditor.stats.moments import correlation, moments
 
-TAIL_SHARES = (0.25, 0.1, 0.05)
+_TAIL_SHARES = (0.25, 0.1, 0.05)
 _FEWEST_CLASSES, _MOST_CLASSES = 3, 20
 _CUTOFF_LEVELS = np.linspace(0.02, 0.98, 49)
 _MOST_CLAIMS = 50  # of one row; larger whole numbers are amounts
@@ -43,7 +43,7 @@ def describe_outputs(
         _check_thresholds_divide_decisions(settings)
         cutoffs = [cutoff(1.0, True, "decisions")]
     elif settings.threshold:
-        thresholds = dict.fromkeys(as_stored(value, scores) for value in settings.threshold)
+        thresholds = dict.fromkeys(_as_stored(value, scores) for value in settings.threshold)
         cutoffs = [cutoff(value, True, "threshold") for value in thresholds]
     else:
         median = scores.median()
@@ -100,7 +100,7 @@ def _tail_edges(scores: Distribution, favourable: Direction) -> list[tuple[float
 
     Where many rows tie there, the tail is taken both with them and without them.
     """
-    shares = np.array(TAIL_SHARES)
+    shares = np.array(_TAIL_SHARES)
     is_top = favourable == "high"
     lasts = np.unique(scores.quantile(1 - shares + SHARE_TOLERANCE if is_top else shares))
     tied = lasts[scores.rows_at(lasts) >= MIN_DESCRIBED_ROWS]
@@ -129,7 +129,7 @@ def _check_thresholds_divide_decisions(settings: Settings) -> None:
             )
 
 
-def as_stored(threshold: float, scores: Distribution) -> float:
+def _as_stored(threshold: float, scores: Distribution) -> float:
     """Scores at the threshold must still reach it if they were stored as 32-bit floats."""
     narrow = as_float32(threshold)
     stored = narrow < threshold and scores.count_to(narrow) > scores.count_to(narrow, "left")

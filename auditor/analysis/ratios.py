@@ -5,14 +5,7 @@ from msgspec.structs import replace
 
 from auditor.core.rows import Rows
 from auditor.core.settings import Direction
-from auditor.results.disparity import (
-    AtCutoff,
-    Cutoff,
-    GroupAtCutoff,
-    Ratio,
-    RatioCurve,
-    RatioRule,
-)
+from auditor.results.disparity import AtCutoff, Cutoff, GroupAtCutoff, Ratio, RatioCurve, RatioRule
 from auditor.rules.comparison import GroupComparison
 from auditor.rules.evidence import finite
 from auditor.rules.impact_ratio import divides_rows, evidence_at, ratio_pairs

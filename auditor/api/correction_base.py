@@ -1,7 +1,5 @@
 """What Python's two corrections share: their settings, fitting, saving and loading."""
 
-from __future__ import annotations
-
 import inspect
 import math
 import warnings

@@ -24,8 +24,11 @@ from auditor.core.options import parse_options
 from auditor.core.settings import Settings
 from auditor.io.sources import PathName, Source
 from auditor.pipeline import run_audit, segment_audits
+from auditor.report.charts.canvas import chart_style
 from auditor.report.html import render_html
 from auditor.report.pdf import render_pdf
+from auditor.report.sections import sections_of
+from auditor.report.subject import Subject
 from auditor.report.terminal import summary
 from auditor.results.audit import Attribute, AuditResult
 
@@ -67,9 +70,14 @@ class Report(AuditResult, frozen=True, kw_only=True):
 
     def figures(self, *columns: str) -> dict[str, Figure]:
         """The charts of the attribute with these columns, or else of the first, by name."""
-        from auditor.report.figures import attribute_figures
-
-        return attribute_figures(self, self.attribute(*columns) if columns else self.attributes[0])
+        subject = Subject(self, self.attribute(*columns) if columns else self.attributes[0])
+        with chart_style():
+            return {
+                name: chart.standalone()
+                for section in sections_of(subject)
+                for name, draw in section.charts.items()
+                if (chart := draw())
+            }
 
     def __repr__(self) -> str:
         return summary(self)

@@ -1,7 +1,5 @@
 """A study from Python: one report for each segment."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar

@@ -1,7 +1,5 @@
 """The columns of the row table as terms of an additive fit."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

@@ -77,10 +77,6 @@ class NoSuchColumnError(NotFoundError):
     """A column was named that the input lacks."""
 
 
-class NoSuchFileError(NotFoundError):
-    """A file was named that does not exist."""
-
-
 def did_you_mean(given: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or nothing if none is near."""
     by_folded = {name.casefold(): name for name in known}

@@ -21,9 +21,7 @@ _FLAG_OR_QUOTED = re.compile(
 _PROSE = re.compile(r"[a-z]+(?:[-'][a-z]+)*")
 
 
-def in_keywords(
-    message: str, kind: type[msgspec.Struct], renamed: Mapping[str, str] | None = None
-) -> str:
+def in_keywords(message: str, kind: type[msgspec.Struct], renamed: Mapping[str, str] = {}) -> str:
     """The message with `--max-dp 0.2` as `max_dp=0.2`, for each of these settings.
 
     A word after a flag is its value, unless it is in lower-case letters and none of the setting's
@@ -35,7 +33,7 @@ def in_keywords(
         option, value = by_flag.get(match["flag"]), match["value"]
         if option is None:
             return match[0]
-        keyword = (renamed or {}).get(option.name, option.name)
+        keyword = renamed.get(option.name, option.name)
         accepted = _accepted(option.type)
         if bool in accepted:
             return f"{keyword}=True" + match[0].removeprefix(match["flag"])
@@ -49,15 +47,13 @@ def in_keywords(
 
 
 @contextmanager
-def keyword_errors(
-    kind: type[msgspec.Struct], renamed: Mapping[str, str] | None = None
-) -> Iterator[None]:
+def keyword_errors(kind: type[msgspec.Struct], renamed: Mapping[str, str] = {}) -> Iterator[None]:
     """Reword the errors of a `with` block with `in_keywords`."""
     try:
         yield
     except ChoiceError as error:
         example = ", ".join(
-            f"{(renamed or {}).get(name, name)}={given if isinstance(given, str) else [*given]!r}"
+            f"{renamed.get(name, name)}={given if isinstance(given, str) else [*given]!r}"
             for name, given in error.offer.items()
         )
         problem = in_keywords(error.offering(""), kind, renamed)

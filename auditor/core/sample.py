@@ -1,7 +1,5 @@
 """A bounded sample of the rows that keeps small groups whole, whatever the file's order."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

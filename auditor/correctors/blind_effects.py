@@ -1,7 +1,5 @@
 """Fitting each feature's effect on the score, and the effect that would close the gap."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

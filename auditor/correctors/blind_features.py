@@ -1,7 +1,5 @@
 """The change that one feature makes to a score, for a column or for a single value."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_right
 from collections.abc import Sequence

@@ -1,7 +1,6 @@
 """Under --using, the saved correction says how to read the rows, unless a setting overrules it."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from msgspec import structs
 
@@ -17,16 +16,8 @@ from auditor.correctors.storage import load_correction
 from auditor.io.header import matching
 
 
-class SavedForAudit(NamedTuple):
-    reading: Settings  # with any saved correction's columns, to read the rows by
-    saved: FittedCorrection | None = None
-    sha256: str | None = None
-
-
-def saved_for_audit(settings: Settings) -> SavedForAudit:
-    if not settings.using:
-        return SavedForAudit(settings)
-    saved = load_correction(settings.using)
+def reading_settings(saved: FittedCorrection, settings: Settings) -> Settings:
+    """An audit's settings with the correction's columns, to read the rows by."""
     group_from = settings.group_from or (() if settings.groups else saved.group_from)
     given = parsed(settings.groups) or _columns_of_groups(saved, group_from)
     if saved.blind:
@@ -34,7 +25,7 @@ def saved_for_audit(settings: Settings) -> SavedForAudit:
     else:
         fitted = matched_specs(saved, [*given, *_named_by(group_from)]) if given else []
     rules = {spec.column: never_banded(spec) for spec in fitted}
-    reading = structs.replace(
+    return structs.replace(
         settings,
         prediction=settings.prediction or saved.columns.prediction,
         groups=tuple(str(rules.get(spec.column, spec)) for spec in given),
@@ -43,7 +34,6 @@ def saved_for_audit(settings: Settings) -> SavedForAudit:
         missing=settings.missing or saved.missing,
         id=saved.columns.id if settings.id is None else settings.id,
     )
-    return SavedForAudit(reading, saved, saved.sha256)
 
 
 def resolve_options(given: Mapping[str, object]) -> tuple[CorrectOptions, FittedCorrection | None]:

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from fsspec import url_to_fs
 from fsspec.implementations.local import make_path_posix
 
-from auditor.core.errors import AuditError, InputError, NoSuchFileError, did_you_mean
+from auditor.core.errors import AuditError, InputError, NotFoundError, did_you_mean
 from auditor.core.names import one_line
 from auditor.core.source_options import hiding_secrets, is_url, without_secrets
 from auditor.io.files import InputFile, explaining, is_hidden, missing_extra
@@ -127,7 +127,7 @@ def _expand(given: InputFile, passed_over: list[str]) -> list[InputFile]:
         path = Path(given.name)
         beside = [other for other in path.parent.glob("*") if other.suffix == path.suffix]
         near = [str(other) for other in beside if did_you_mean(path.stem, [other.stem])]
-        raise NoSuchFileError(f"There is no file {given.name!r}.", did_you_mean(given.name, near))
+        raise NotFoundError(f"There is no file {given.name!r}.", did_you_mean(given.name, near))
     files = []
     for match in matches:
         files += _data_files(match, passed_over) if _is_folder(match) else [match]

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from auditor.core.errors import AuditError, InputError, NoSuchFileError
+from auditor.core.errors import AuditError, InputError, NotFoundError
 from auditor.core.names import one_line
 from auditor.core.source_options import hiding_secrets, without_secrets
 from auditor.io.conversion import from_values
@@ -103,7 +103,7 @@ def _file(rest: str) -> Path:
     """As in SQLAlchemy, three slashes lead a relative path and four an absolute one."""
     path = Path(rest.removeprefix("/")).expanduser()
     if not path.is_file():
-        raise NoSuchFileError(
+        raise NotFoundError(
             f"There is no database file {without_secrets('file://' + str(path))[7:]!r}."
         )
     return path.resolve()

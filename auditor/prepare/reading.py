@@ -21,13 +21,7 @@ from auditor.prepare.coding import Coding, Spellings, settle
 from auditor.prepare.memberships import attribute_from
 from auditor.prepare.opening import OpenedInput
 from auditor.prepare.outcomes import as_outcome
-from auditor.prepare.parsing import (
-    Column,
-    ParsedTable,
-    parse_table,
-    read_cells,
-    usable_people,
-)
+from auditor.prepare.parsing import Column, ParsedTable, parse_table, read_cells, usable_people
 from auditor.prepare.persons import NO_ID, name_strangers
 from auditor.prepare.roles import ROLES, ChosenRoles
 from auditor.stats.arrays import Floats

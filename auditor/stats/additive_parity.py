@@ -5,8 +5,6 @@ ridge, where U = Σ p_s · W₂²(g in group s, the barycenter). Dividing by the
 shrinking g to a constant.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

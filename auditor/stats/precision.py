@@ -1,7 +1,5 @@
 """How many independent rows a weighted or clustered sample is worth."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from auditor.stats.arrays import Floats, Ints

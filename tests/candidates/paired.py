@@ -1,12 +1,13 @@
 """Candidates assessed from arrays."""
 
 import numpy as np
+from msgspec import structs
 
 from auditor.analysis.candidates.assess import assess_candidates
 from auditor.analysis.candidates.rows import Grouping
+from auditor.analysis.outputs import describe_outputs
 from auditor.core.rows import Rows
 from auditor.core.settings import Settings
-from auditor.results.disparity import Cutoff
 from auditor.stats.arrays import is_binary
 from tests.samples import factor
 
@@ -19,14 +20,13 @@ def grouping(values, column="group", reference=None, protected=()):
 
 def assessed(scores, candidates, groupings, threshold=None, settings=None, **columns):
     rows = Rows(np.asarray(scores, dtype=float), candidates=candidates, **columns)
-    source, value = "threshold", np.median(rows.scores) if threshold is None else threshold
-    if is_binary(rows.scores):
-        source, value = "decisions", 1
-    cutoff = Cutoff(
-        value=value, source=source, inclusive=True, share_high=np.mean(rows.scores >= value)
-    )
+    given = Settings(**settings or {"favourable": "high"})
+    if not is_binary(rows.scores):
+        first = np.median(rows.scores) if threshold is None else threshold
+        given = structs.replace(given, threshold=(float(first),))
+    ordered = rows.in_fixed_order()
     return assess_candidates(
-        rows, groupings, cutoff, Settings(**settings or {"favourable": "high"})
+        rows, groupings, describe_outputs(ordered, ordered, given, None), given
     )
 
 

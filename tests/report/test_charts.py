@@ -3,9 +3,10 @@ import io
 import matplotlib
 import numpy as np
 import pytest
+from msgspec import structs
 
+from auditor import Report
 from auditor.report.charts.canvas import GROUP_PENS, round_ticks
-from auditor.report.figures import attribute_figures
 from auditor.report.html import render_html
 from auditor.report.sections import sections_of
 from auditor.report.subject import Subject
@@ -14,7 +15,7 @@ from tests.report.pages import cells, chart_sources, visible_text
 
 
 def figures_of(result):
-    return attribute_figures(result, result.attributes[0])
+    return Report(**structs.asdict(result)).figures()
 
 
 def tables_of(result):

@@ -18,6 +18,7 @@ from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows
 from auditor.core.settings import Direction, Settings
 from auditor.results.candidates import AccuracyMeasure, Candidate, Change, Doubt
 from auditor.results.disparity import Cutoff
+from auditor.rules.comparison import Outputs
 from auditor.rules.rates import is_high
 from auditor.stats.arrays import Floats, is_binary
 from auditor.stats.intervals import FALSE_ALARM_RATE
@@ -28,7 +29,7 @@ _REVERSED = -0.5
 
 
 def assess_candidates(
-    rows: Rows, groupings: Sequence[Grouping], cutoff: Cutoff, settings: Settings
+    rows: Rows, groupings: Sequence[Grouping], outputs: Outputs, settings: Settings
 ) -> list[list[Candidate]]:
     """For each grouping, its candidates in the order in which they were given."""
     if not rows.candidates or not groupings:
@@ -38,7 +39,7 @@ def assess_candidates(
         # As with a credit score and a label for default. Or else noise would raise the AUC.
         rows = dataclasses.replace(rows, labels=1 - rows.labels)
     paired = PairedRows.of(rows, groupings, settings.seed).without_exposed()
-    assessor = _Assessor(paired, cutoff, settings, labels_turned=turned)
+    assessor = _Assessor(paired, outputs, settings, labels_turned=turned)
     by_candidate = [assessor.assess(name) for name in rows.candidates]
     return [list(candidates) for candidates in zip(*by_candidate, strict=True)]
 
@@ -52,23 +53,23 @@ class _Audited(NamedTuple):
 
 class _Assessor:
     def __init__(
-        self, paired: PairedRows, cutoff: Cutoff, settings: Settings, *, labels_turned: bool
+        self, paired: PairedRows, outputs: Outputs, settings: Settings, *, labels_turned: bool
     ) -> None:
         self._labels_turned = labels_turned
-        self._paired, self._cutoff, self._settings = paired, cutoff, settings
+        self._paired, self._cutoff, self._settings = paired, outputs.cutoff, settings
         self._contrasts = [
             Contrasts(grouping, sizes, settings)
             for grouping, sizes in zip(paired.groupings, paired.sizes, strict=True)
         ]
         scores = paired.rows.scores
-        self._current = Model(paired, scores, is_high(scores, cutoff), as_decisions=False)
+        self._current = Model(paired, scores, is_high(scores, self._cutoff), as_decisions=False)
         self._current_decides = _is_two_valued(scores)
-        self._further = further_cutoffs(self._current.scores, cutoff, settings)
+        self._further = further_cutoffs(outputs, settings)
         self._accuracy_level = FALSE_ALARM_RATE / len(paired.rows.candidates)
         self._level = self._accuracy_level / len(paired.groupings)
-        if cutoff.source == "threshold":
+        if self._cutoff.source == "threshold":
             self._level /= 1 + len(self._further)
-        self._on_all_rows: dict[FurtherCutoff | None, _Audited] = {}
+        self._on_all_rows: dict[Cutoff | None, _Audited] = {}
 
     def assess(self, name: str) -> list[Candidate]:
         """The candidate, once for each attribute."""
@@ -115,19 +116,20 @@ class _Assessor:
         return self._completed(candidates, audited.model, model, rows_blank)
 
     def _at_further(
-        self, name: str, model: Model, current: Model, cutoff: FurtherCutoff
+        self, name: str, model: Model, current: Model, further: FurtherCutoff
     ) -> list[Candidate]:
+        cutoff, tail = further
         audited = on_all_rows = self._whole(cutoff)
         if current is not self._current:
-            audited = self._audited(current.deciding(cutoff.is_high(current.paired.rows.scores)))
-        return self._read(name, model.deciding(audited.model), audited, on_all_rows, cutoff.tail)
+            audited = self._audited(current.deciding(is_high(current.paired.rows.scores, cutoff)))
+        return self._read(name, model.deciding(audited.model), audited, on_all_rows, tail)
 
-    def _whole(self, cutoff: FurtherCutoff | None) -> _Audited:
+    def _whole(self, cutoff: Cutoff | None) -> _Audited:
         """The audited model on all rows, at its first cutoff or a further one."""
         if cutoff not in self._on_all_rows:
             model = self._current
             if cutoff:
-                model = model.deciding(cutoff.is_high(self._paired.rows.scores))
+                model = model.deciding(is_high(self._paired.rows.scores, cutoff))
             self._on_all_rows[cutoff] = self._audited(model)
         return self._on_all_rows[cutoff]
 

@@ -5,45 +5,36 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from auditor.analysis.outputs import TAIL_SHARES, as_stored
 from auditor.core.settings import Direction, Settings
 from auditor.results.candidates import Candidate
 from auditor.results.disparity import Cutoff
-from auditor.stats.arrays import Floats, Mask
-from auditor.stats.distribution import SHARE_TOLERANCE, Distribution
+from auditor.rules.comparison import Outputs
+from auditor.rules.impact_ratio import divides_rows
 
 
 class FurtherCutoff(NamedTuple):
     """A later --threshold; or, with none given, the edge of the best scores at one end."""
 
-    value: float
-    tail: Direction | None = None
-
-    def is_high(self, scores: Floats) -> Mask:
-        return scores > self.value if self.tail == "low" else scores >= self.value
+    cutoff: Cutoff
+    tail: Direction | None
 
 
-def further_cutoffs(scores: Distribution, first: Cutoff, settings: Settings) -> list[FurtherCutoff]:
-    """Those that leave some rows on each side."""
-    found = []
-    if first.source == "threshold":
-        values = (as_stored(value, scores) for value in settings.threshold)
-        found += [FurtherCutoff(value) for value in values if value != first.value]
-    if first.source == "median":
-        for share in TAIL_SHARES:
-            top, bottom = scores.quantile([1 - share + SHARE_TOLERANCE, share]).tolist()
-            ends = [FurtherCutoff(top, "high"), FurtherCutoff(bottom, "low")]
-            found += [end for end in ends if settings.favourable in {None, end.tail}]
-    return [each for each in dict.fromkeys(found) if 0 < each.is_high(scores.values).mean() < 1]
+def further_cutoffs(outputs: Outputs, settings: Settings) -> list[FurtherCutoff]:
+    """The audit's own, where they leave some rows on each side."""
+    found = [FurtherCutoff(cutoff, None) for cutoff in outputs.cutoffs[1:]]
+    found += [
+        FurtherCutoff(edge, end) for end in settings.directions for edge in outputs.tails[end]
+    ]
+    return [each for each in found if divides_rows(each.cutoff)]
 
 
 def with_further(
-    first: Candidate, further: Candidate, cutoff: FurtherCutoff, settings: Settings
+    first: Candidate, further: Candidate, at: FurtherCutoff, settings: Settings
 ) -> Candidate:
     """A threshold counts as the first does. A tail may not be where the real cutoff lies, so it
     only raises a doubt, and only beyond the limit."""
     worse = further.reading == "more_disparate"
-    if cutoff.tail:
+    if at.tail:
         ratio = further.ratio_change
         under_limit = ratio is not None and ratio.after < settings.min_ratio
         if first.reading != "more_disparate" and (
@@ -57,7 +48,7 @@ def with_further(
         widened_groups=_either(first.widened_groups, further.widened_groups),
     )
     if worse:
-        worse_at = [*first.worse_at, cutoff.value]
+        worse_at = [*first.worse_at, at.cutoff.value]
         return replace(both, reading="more_disparate", unsettled_by=None, worse_at=worse_at)
     if first.reading == "more_disparate":
         return both
