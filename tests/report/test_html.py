@@ -185,6 +185,12 @@ def test_local_law_144_gives_the_justification_and_any_departure_from_its_median
     assert "departs from the rules’ text" in text
 
 
+def test_local_law_144_says_which_of_several_thresholds_it_counts():
+    frame = scores({"a": 300, "b": 300}).assign(sex=np.resize(["F", "M"], 600))
+    result = audit_of(frame, groups=("sex", "group"), standard="nyc-ll144", threshold=(10, 11))
+    assert "at or above 10, the first of the chosen thresholds" in visible_text(render_html(result))
+
+
 def test_claim_frequencies_get_poisson_deviance():
     rng = np.random.default_rng(0)
     frame = scores({"men": 600, "women": 600}).assign(exposure=rng.uniform(0.2, 1, 1200))

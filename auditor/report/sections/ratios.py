@@ -32,7 +32,9 @@ def section(subject: Subject) -> Section:
         finding=sentences(*found) if every else absent,
         text={
             "terms": sentences(
-                wording.cutoff(subject.result),
+                wording.cutoff(subject.result)
+                if len(subject.result.settings.threshold) < 2
+                else None,
                 wording.direction_taken(subject) if every else None,
             ),
             "privacy": privacy_note(subject.attribute.groups) if every else "",

@@ -133,9 +133,11 @@ def against_reference(subject: Subject, leading: LeadingRatio) -> str | None:
 
 def cutoff(result: AuditResult) -> str | None:
     cut = result.cutoff
-    if cut.source == "decisions" or len(result.settings.threshold) > 1:
+    if cut.source == "decisions":
         return None
     source = "the median" if cut.source == "median" else "the chosen threshold"
+    if len(result.settings.threshold) > 1:
+        source = "the first of the chosen thresholds"
     side = "at or above" if cut.inclusive else "above"
     return f"A high score is one {side} {amount(result, cut.value, 6)}, {source}."
 
