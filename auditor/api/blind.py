@@ -55,7 +55,9 @@ class BlindCorrection(CorrectionBase):
             self._warn_if_off_scale(score)
             corrector, strength = self._corrector, self._overruled(alpha=alpha).alpha
             corrected = corrector.correct_one(score, row)
-            return blend(np.array([score]), np.array([corrected]), strength, corrector.bounds)
+            if corrected is not None:
+                return blend(np.array([score]), np.array([corrected]), strength, corrector.bounds)
+            features = {name: [value] for name, value in row.items()}
         if has_no_rows(y_pred):
             return np.empty(0)
         return self.apply_counted(y_pred, features, alpha=alpha).values

@@ -97,7 +97,9 @@ def _array(texts: Iterable[str]) -> pa.Array:
 
 
 def _banded_columns(plan: ReadingPlan) -> set[str]:
-    return {spec.column for _, spec in plan.roles.holding(Content.GROUP) if spec.cuts}
+    return {
+        spec.column for _, spec in plan.roles.holding(Content.GROUP, Content.VARIABLE) if spec.cuts
+    }
 
 
 def _count(

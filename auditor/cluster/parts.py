@@ -99,9 +99,10 @@ def rows_of_part(coding: Coding, part: Part) -> Rows:
         coded = table.columns[name]
         assert isinstance(coded, Coded)
         if grouping.spec.cuts:
-            own = bands(
-                grouping.spec, coded.beside(part.examples[name]).spellings, part.plan.notation
-            )
+            spellings = coded.beside(part.examples[name]).spellings
+            own = bands(grouping.spec, spellings, part.plan.notation)
+            if grouping.values is None:  # a feature's bands stand in for its numbers
+                own = replace(own, values=None)
         else:
             own = _for_spellings(grouping, coding.spellings[name], coded.spellings)
         groupings[setting, name] = own

@@ -117,11 +117,15 @@ class BlindCorrector:
             rows_beyond_range=rows.count_where(beyond),
         )
 
-    def correct_one(self, score: float, features: Mapping[str, Value]) -> float:
+    def correct_one(self, score: float, features: Mapping[str, Value]) -> float | None:
+        """None if some value has to be read as a column's would be."""
         self.require(features)
         shifted = 0.0
         for shift in self._shifts:
-            shifted += shift.of_value(features[shift.name])
+            own = shift.of_value(features[shift.name])
+            if own is None:
+                return None
+            shifted += own
         shifted += on_additive_scale(np.array([score]), self._stored.log_odds_floor).item()
         score_map = self._stored.score_map
         if score_map.discrete:

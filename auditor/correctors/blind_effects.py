@@ -6,7 +6,9 @@ import numpy as np
 
 from auditor.core.basis import CategoryTerm, NumberTerm, basis_of, people_by_code, people_by_group
 from auditor.core.errors import InputError
-from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows
+from auditor.core.factor import Factor
+from auditor.core.group_spec import GroupSpec
+from auditor.core.rows import MIN_DESCRIBED_ROWS, Rows, Variable
 from auditor.results.blind import BeforeAndAfter, FeatureEffect
 from auditor.stats.additive import Design, LeastSquares
 from auditor.stats.additive_parity import Members, parity_multipliers
@@ -76,7 +78,7 @@ def fit_effects(rows: Rows, target: Floats, stakes: Floats) -> list[FeatureEffec
     )
     after = coefficients + steps @ (multipliers - 1)
     effects = [
-        _effect(own, after[span], scale)
+        _effect(own, rows.features[own.name], after[span], scale)
         for own, span in zip(features, design.spans, strict=True)
         if own.steps.size
     ]
@@ -128,7 +130,7 @@ def _steps(
     return steps
 
 
-def _effect(feature: _Feature, after: Floats, scale: float) -> FeatureEffect:
+def _effect(feature: _Feature, values: Variable, after: Floats, scale: float) -> FeatureEffect:
     column, before = feature.column, feature.before
 
     def change(code: int) -> BeforeAndAfter | None:
@@ -146,6 +148,7 @@ def _effect(feature: _Feature, after: Floats, scale: float) -> FeatureEffect:
         kind="number" if isinstance(column, NumberTerm) else "category",
         knots=knots,
         levels=levels,
+        cuts=[*GroupSpec.parse(values.specs[0]).cuts] if isinstance(values, Factor) else [],
         before=(scale * before[points]).tolist(),
         after=(scale * after[points]).tolist(),
         other=change(-2) if isinstance(column, CategoryTerm) else None,

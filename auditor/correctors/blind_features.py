@@ -36,11 +36,13 @@ class NumberShift:
         shifts[blank] = self._blank
         return shifts, blank, np.zeros(len(column), dtype=bool)
 
-    def of_value(self, value: Value) -> float:
-        number = self._number(value)
-        if math.isnan(number):
+    def of_value(self, value: Value) -> float | None:
+        """None unless it is a plain number or a blank, since only the reader knows other forms."""
+        if value is None or value != value:  # NaN of any precision
             return self._blank
-        return interpolate(number, self._knots, self._shifts)
+        if isinstance(value, str | bool | np.bool_) or math.isinf(value):
+            return None
+        return interpolate(float(value), self._knots, self._shifts)
 
     def check_fits(self, column: Variable) -> None:
         """Refuse numbers in another unit, which would all take the change at one end."""
@@ -56,8 +58,8 @@ class NumberShift:
                 "the correction again."
             )
 
-    def _number(self, value: Value) -> float:
-        if value is None or (isinstance(value, str) and is_missing(value)):
+    def _number(self, value: str) -> float:
+        if is_missing(value):
             return math.nan
         try:
             return float(value)
@@ -73,6 +75,7 @@ class CategoryShift:
         self._by_key = {name_key(level): shift for level, shift in self._by_name.items()}
         self._blank = self._by_key[""] = _shift(effect.blank)
         self._other = _shift(effect.other)
+        self._is_banded = bool(effect.cuts)
         self._had_rare_levels = effect.other is not None
 
     def of_column(self, column: Variable) -> tuple[Floats, Mask, Mask]:
@@ -88,7 +91,10 @@ class CategoryShift:
         is_new = np.array([key not in self._by_key for key in keys])
         return shifts[codes], codes == UNKNOWN, is_new[codes]
 
-    def of_value(self, value: Value) -> float:
+    def of_value(self, value: Value) -> float | None:
+        """None for a number that the reader must first put in its band."""
+        if self._is_banded:
+            return None
         if value is None or value != value:  # NaN of any precision
             return self._blank
         name = str(value)

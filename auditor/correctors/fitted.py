@@ -92,7 +92,7 @@ class FittedCorrection:
 
     @property
     def features(self) -> list[GroupSpec]:
-        return [GroupSpec(own.name, each=own.kind == "category") for own in self.effects]
+        return [effect.spec for effect in self.effects]
 
     @property
     def groups(self) -> tuple[CalibratedGroup, ...]:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from auditor.core.group_spec import GroupSpec
 from auditor.core.names import name_key
 
 _NOTABLE_GAIN = 1.05
@@ -25,6 +26,7 @@ class FeatureEffect(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     kind: Literal["number", "category"]
     knots: list[float]  # of a number
     levels: list[str]  # of a category, in order of effect
+    cuts: list[float] = []  # of a number that was cut into bands, which are then its levels
     before: list[float]  # at each knot or level
     after: list[float]
     # None where too few people were seen: the feature then makes no change to such a row.
@@ -40,8 +42,17 @@ class FeatureEffect(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             raise ValueError("each knot of a number, or level of a category, needs its effects")
         if is_number and (not self.knots or self.knots != sorted(set(self.knots))):
             raise ValueError("a number needs knots, in ascending order")
+        if self.cuts and (is_number or self.cuts != sorted(set(self.cuts))):
+            raise ValueError("only a category has cuts, and they ascend")
         if len(set(map(name_key, self.levels))) < len(self.levels):
             raise ValueError("each level needs a name of its own")
+
+    @property
+    def spec(self) -> GroupSpec:
+        """How to read the feature in new rows."""
+        return GroupSpec(
+            self.name, tuple(self.cuts), each=self.kind == "category" and not self.cuts
+        )
 
     @property
     def gains_weight(self) -> bool:

@@ -12,6 +12,8 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_predict
 
 import auditor
+from auditor.cluster.correct import run_correction_on_cluster
+from auditor.correctors.run import run_correction
 from auditor.integrations.sklearn import FairRegressor
 
 FEATURES = ["proxy", "skill", "region"]
@@ -76,6 +78,36 @@ def test_one_row_gets_the_value_that_it_gets_in_a_batch(fitted, tmp_path, alpha)
     assert_allclose(alone, fitted.apply(new["y_pred"], new, alpha=alpha), rtol=1e-11)
     with pytest.raises(auditor.InputError, match=r"BlindCorrection\.load"):
         auditor.Correction.load(tmp_path / "c.json")
+
+
+@pytest.mark.parametrize("written", ["$1.50", "1.5", " 1.5 ", "NA", "", True, np.inf, "many"])
+def test_one_rows_number_is_read_as_in_a_batch(fitted, written):
+    def outcome(scores, features):
+        try:
+            return round(fitted.apply(scores, features)[0], 9)
+        except auditor.InputError:
+            return "refused"
+
+    row = {"proxy": written, "skill": 0.0, "region": "north"}
+    assert outcome(12.0, row) == outcome([12.0, 12.0], pd.DataFrame([row, row]))
+
+
+def test_a_feature_keeps_its_bands_in_every_interface(tmp_path):
+    data, saved = people(0), str(tmp_path / "blind.json")
+    data.to_csv(path := tmp_path / "p.csv", index=False)
+    fit, used, on_dask = (str(tmp_path / f"{name}.csv") for name in ("fit", "used", "dask"))
+    features = ["proxy:0,1", "skill"]
+    run_correction(path, {"blind": True, "feature": features, "save": saved, "out": fit}, print)
+    run_correction(path, {"using": saved, "out": used}, print)
+    run_correction_on_cluster(path, {"using": saved, "out": on_dask, "dask": "local"}, print)
+    expected = pd.read_csv(fit)["fair_prediction"]
+    assert (expected != data["y_pred"]).any()
+    loaded, first = auditor.BlindCorrection.load(saved), data.iloc[0]
+    for found in (pd.read_csv(each)["fair_prediction"] for each in (used, on_dask)):
+        np.testing.assert_allclose(found, expected)
+    np.testing.assert_allclose(loaded.apply(data["y_pred"], data[FEATURES]), expected)
+    assert loaded.apply(first["y_pred"], first[FEATURES])[0] == pytest.approx(expected[0])
+    assert auditor.audit(path, using=saved).attributes[0].blind_correction.holds
 
 
 @pytest.mark.parametrize("blank", [None, np.nan, np.float32("nan")])

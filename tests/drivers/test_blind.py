@@ -127,8 +127,9 @@ def test_new_categories_and_blanks_are_counted_and_change_nothing_unless_seen(fi
 def test_a_missing_feature_or_text_in_a_number_is_named(fitted):
     with pytest.raises(InputError, match="'skill'"):
         fitted.correct_one(0.5, {"income": 0, "tenure": 0, "region": "East"})
+    frame, rows = case(400, 0)
     with pytest.raises(InputError, match="numbers in 'income'"):
-        fitted.correct_one(0.5, {"income": "high", "tenure": 0, "skill": 0, "region": "East"})
+        fitted.correct(replace(rows, features=variables(frame.assign(income="high"))))
 
 
 @pytest.mark.parametrize("copies", [1, 12])
@@ -245,9 +246,3 @@ def test_a_recoded_feature_is_refused_and_a_drifted_one_is_not(fitted, change, r
     rows = replace(rows, features=variables(change(frame)))
     with pytest.raises(InputError, match=refused) if refused else nullcontext():
         fitted.check_features(rows)
-
-
-def test_a_word_for_a_missing_number_is_a_blank_in_one_row(fitted):
-    row = {"tenure": 0, "skill": 0, "region": "East"}
-    values = {fitted.correct_one(0.5, row | {"income": blank}) for blank in (None, "NA", "")}
-    assert len(values) == 1
