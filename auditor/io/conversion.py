@@ -101,9 +101,9 @@ def stacked(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
 
 def take(column: pa.ChunkedArray, rows: pa.Array) -> pa.ChunkedArray:
     """These rows, with null for a null index."""
-    if column.type == pa.string_view():  # which Arrow cannot take from
-        column = column.cast(pa.string())
-    return column.take(rows)
+    # Arrow cannot take from views.
+    plain = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
+    return (column.cast(plain[column.type]) if column.type in plain else column).take(rows)
 
 
 def concatenated(texts: pa.Array) -> pa.Buffer:
