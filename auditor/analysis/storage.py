@@ -43,7 +43,7 @@ def _from_version_1(stored: StoredFile) -> StoredFile:
     settings |= {role: record.get(role) or "" for role in ("prediction", "label", "id", "split")}
     settings["groups"] = settings.get("groups") or record.get("groups")
     settings["positive"] = settings["positive"] or [""]
-    settings |= {"missing": [""], "by": [""], "count": ""}
+    settings |= {"missing": ["", f"{settings['prediction']}="], "by": [""], "count": ""}
     changed = {"schema_version": 2, "rules_version": 1, "settings": settings}
     return replace(stored, content=msgspec.json.encode(parts | changed), version=2)
 

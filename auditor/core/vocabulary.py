@@ -33,6 +33,11 @@ GROUPS = (
 )
 _INBORN = {"sex", "gender", "race", "ethnicity", "ethnic"}
 _ATTRIBUTES = _INBORN | {"age", "religion", "disability"}
+_QUALIFIERS = {
+    *_PEOPLE,
+    *("eeo", "eeoc", "self", "reported", "identified", "identity", "status", "and", "or"),
+    *("category", "cat", "code", "desc", "description"),
+}
 _CHANGING = {"age", "smoker", "disability", "marital", "married", "pregnant", "veteran", "income"}
 _PLACES = {"country", "region", "continent", "nationality", "market", "territory", "geography"}
 _RACES = {
@@ -131,6 +136,17 @@ def attribute_of(columns: Sequence[str]) -> str:
     parts = {word for column in columns for word in words(column)}
     implied = ["race"] if parts & _RACES else ["sex"] if parts & _SEXES else ["group"]
     return [*sorted(parts & _ATTRIBUTES), *implied][0]
+
+
+def qualified_attribute(name: str) -> str | None:
+    """The key in GROUPS of a name such as `applicant_race`, `EEO Race` or `race_group`."""
+    parts = [part for part in words(name) if part not in _QUALIFIERS]
+    keys = ("".join(parts), "".join(parts).removesuffix("group"))
+    return next((key for key in keys if key in GROUPS and _ATTRIBUTES & {*parts}), None)
+
+
+def same_attribute(first: str, second: str) -> bool:
+    return bool(_ATTRIBUTES & {*words(first)} & {*words(second)})
 
 
 def mentions_attribute(name: str) -> bool:

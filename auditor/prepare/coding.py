@@ -10,16 +10,17 @@ import pyarrow as pa
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import ChoiceError, InputError
 from auditor.core.factor import MAX_GROUPS
-from auditor.core.group_spec import GroupSpec
+from auditor.core.group_spec import GroupSpec, number_text
 from auditor.core.names import listing, name_key, tidy_name
 from auditor.core.roles import Content
 from auditor.core.vocabulary import calibrates, column_key
+from auditor.io.numbers import MOST_WORDS
 from auditor.prepare.advice import PossibleCounts
 from auditor.prepare.cells import LocateSpelling, blaming
 from auditor.prepare.groups import GroupingRules, SpellingGroups, group_spellings, variable_of
 from auditor.prepare.no_score import likely_codes
 from auditor.prepare.opening import ReadingPlan
-from auditor.prepare.outcomes import Positives, settle_outcomes
+from auditor.prepare.outcomes import Positives, settle_outcomes, value_key
 from auditor.prepare.parsing import Findings, check_units
 from auditor.prepare.roles import ChosenRoles
 from auditor.prepare.values import Condition
@@ -136,7 +137,7 @@ def _check_not_confidence(plan: ReadingPlan, findings: Sequence[Findings]) -> No
         for each in findings
         for value in each.words.get(label) or each.numbers.get(label) or ()
     }
-    ends = [end for each in findings for end in each.outermost]
+    ends = [end for each in findings for end in each.outermost.get(roles.prediction, ())]
     # The likeliest of k classes has a probability of at least 1/k.
     least = 1 / max(len(classes), 2)
     is_confidence = bool(ends) and least <= min(ends) < max(ends) <= 1
@@ -151,26 +152,29 @@ def _check_not_confidence(plan: ReadingPlan, findings: Sequence[Findings]) -> No
 
 
 def _check_no_code_for_no_score(plan: ReadingPlan, findings: Sequence[Findings]) -> None:
-    column = plan.roles.prediction
-    if not isinstance(plan.options, SampleOptions) or plan.missing.turned_off(column):
+    fits = not getattr(plan.options, "using", True)
+    if not (fits or isinstance(plan.options, SampleOptions)) or plan.roles.column("out_of"):
         return
-    codes = likely_codes(
-        sum((each.outermost for each in findings), Counter[float]()),
-        many_values=any(each.numbers.get(column, []) is None for each in findings),
-        counted=bool(plan.roles.column("count")),
-    )
-    if codes and not plan.roles.column("out_of"):
-        written = [f"{code:.0f}" for code in codes]
-        raise ChoiceError(
-            f"{column!r} holds {' and '.join(written)}, which usually marks a row with no score. "
-            f"If it is a real score, give --missing {column + '='!r}.",
-            plan.adding("missing", [f"{column}={code}" for code in written]),
+    for column in [plan.roles.prediction, *plan.roles.columns("candidate")]:
+        if (column, "") in plan.missing.entries:
+            continue
+        numbers = [each.numbers.get(column, []) for each in findings]
+        distinct = {number for own in numbers for number in own or ()}
+        codes = likely_codes(
+            sum((each.outermost.get(column, Counter()) for each in findings), Counter[float]()),
+            many_values=None in numbers or len(distinct) > MOST_WORDS,
+            counted=bool(plan.roles.column("count")),
         )
+        positive = set(map(value_key, plan.positive.of(column)))
+        if written := [text for text in map(number_text, codes) if text not in positive]:
+            raise ChoiceError(
+                f"{column!r} holds {' and '.join(written)}, which usually marks a row with no "
+                f"score. If it is a real score, give --missing {column + '='!r}.",
+                plan.adding("missing", [f"{column}={code}" for code in written]),
+            )
 
 
 def _check_one_model(plan: ReadingPlan, column: str, spellings: Spellings) -> None:
-    if any(condition.column == column for condition in plan.where):
-        return
     models = spellings.in_use()
     if len(models) > 1:
         fact = (

@@ -27,8 +27,13 @@ def predictions(free: Sequence[str]) -> list[str]:
 
 
 def groups(free: Sequence[str]) -> list[str]:
-    found = [name for name in free if column_key(name) in vocabulary.GROUPS]
-    return sorted(found, key=lambda name: vocabulary.GROUPS.index(column_key(name)))
+    """A name such as `applicant_race` counts unless another column gives that attribute."""
+    usual = {name: column_key(name) for name in free if column_key(name) in vocabulary.GROUPS}
+    for name in free:
+        key = vocabulary.qualified_attribute(name)
+        if key and not any(vocabulary.same_attribute(name, other) for other in usual):
+            usual[name] = key
+    return sorted(usual, key=lambda name: vocabulary.GROUPS.index(usual[name]))
 
 
 def labels(prediction: str, free: Sequence[str]) -> list[str]:

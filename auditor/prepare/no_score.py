@@ -9,41 +9,80 @@ import numpy as np
 
 from auditor.stats.arrays import Floats
 
-_SURE_CODES = (-999, -9999, -99999)
-_LOW_CODES = (-1, -9, -99)
-# Each with the value that the other scores must stay under. Many scales run up to 100 or to 999.
-_HIGH_CODES = {99: 50, 999: 900, 9999: 9_000, 99999: 90_000, 999999: 900_000}
+# With either sign.
+_LARGE_CODES = {
+    *(10**digits - less for digits in range(2, 7) for less in range(1, 5)),  # 96 to 99, 996 …
+    *(int(digit * length) for digit in "78" for length in range(2, 7)),  # 77, 888 …
+    *range(9001, 9005),
+}
+_SMALL_CODES = set(range(-9, 1))
+_USUAL_SMALL_CODES = {-1, -7, -8, -9}
+_LOW_CODES = _SMALL_CODES | {-code for code in _LARGE_CODES}
+_SURE_AT_OR_BELOW = -999  # even in one row
 
 
 def outermost(scores: Floats) -> Counter[float]:
-    """The lowest and highest score, and the next beyond any that may be a code, with its rows.
+    """From each end, the values that may be codes, with their rows, and the first that cannot be.
 
     These add up over the parts of an input.
     """
-    low, high = np.fmin.reduce(scores, initial=np.inf), np.fmax.reduce(scores, initial=-np.inf)
-    ends = [low, high]
-    if low in _LOW_CODES:
-        ends.append(scores.min(where=scores > low, initial=np.inf))
-    if high in _HIGH_CODES:
-        ends.append(scores.max(where=scores < high, initial=-np.inf))
-    rows = dict.fromkeys((float(end) for end in ends if np.isfinite(end)), 1)
-    codes = rows.keys() & {*_LOW_CODES, *_HIGH_CODES}
-    return Counter(rows | {code: int(np.count_nonzero(scores == code)) for code in codes})
+    ends = Counter[float]()
+    low = float(np.fmin.reduce(scores, initial=np.inf))
+    while low in _LOW_CODES:
+        ends[low] = int(np.count_nonzero(scores == low))
+        low = float(scores.min(where=scores > low, initial=np.inf))
+    high = float(np.fmax.reduce(scores, initial=-np.inf))
+    while high in _LARGE_CODES:
+        ends[high] = int(np.count_nonzero(scores == high))
+        high = float(scores.max(where=scores < high, initial=-np.inf))
+    return ends | Counter(filter(np.isfinite, {low, high}))
 
 
 def likely_codes(ends: Counter[float], many_values: bool, counted: bool) -> list[float]:
     """Those that stand apart from a scale, and that several people have.
 
-    So -1, 0 and 1 are classes, and 499, 999 and 9999 are prices. With `counted`, a row is several.
+    With `counted`, a row is several people.
     """
     values = sorted(ends)
-    found = [value for value in values[:1] if value in _SURE_CODES]
-    if len(values) < 3:
-        return found
-    low, next_up, next_down, high = values[0], values[1], values[-2], values[-1]
-    suspects = []
-    if low in _LOW_CODES and next_up >= 0 and (many_values or next_up - low > 1):
-        suspects.append(low)
-    if high in _HIGH_CODES and next_down < _HIGH_CODES[int(high)] and next_down % 100 != 99:
-        suspects.append(high)
-    return found + [code for code in suspects if counted or ends[code] > 1]
+    high = _far_above(values)
+    scale = [value for value in values if value not in high]
+    if not many_values and all(value > 0 and value % 10 == 9 for value in scale):
+        return []  # prices, such as 19, 49 and 99
+    low = sorted(-code for code in _far_above([-value for value in reversed(scale)]))
+    scale = [value for value in scale if value not in low]
+    low += _just_below(scale, ends, many_values, counted)
+    return [
+        code
+        for codes in (low, high)
+        for code in codes
+        if counted or sum(ends[each] for each in codes) > 1 or code <= _SURE_AT_OR_BELOW
+    ]
+
+
+def _far_above(ascending: list[float]) -> list[float]:
+    """Large codes that a scale of two values or more stops well short of."""
+    for at in range(2, len(ascending)):
+        top_of_scale, codes = ascending[at - 1], ascending[at:]
+        # Many scales run up to 100, and some to 850.
+        limit = codes[0] * (0.5 if codes[0] < 100 else 0.9)
+        if _LARGE_CODES.issuperset(codes) and top_of_scale < limit:
+            return codes
+    return []
+
+
+def _just_below(
+    ascending: list[float], rows: Counter[float], many_values: bool, counted: bool
+) -> list[float]:
+    """-9 to -1 below a scale that is not negative, and 0 well below one such as 300 to 850."""
+    negative = [value for value in ascending if value < 0]
+    scale = ascending[len(negative) :]
+    if len(scale) < 2 or not _SMALL_CODES.issuperset(negative):
+        return []
+    in_steps_of_one = ascending[: len(negative) + 2] == list(range(-len(negative), 2))
+    is_heaped = counted or any(rows[value] > 2 * rows[0] for value in negative)
+    if len(negative) > 1 and in_steps_of_one and not is_heaped:
+        return []  # such as points from -3 to 20
+    if many_values and scale[0] == 0 and scale[1] > (scale[-1] - scale[1]) / 4:
+        return [*negative, 0]
+    is_apart = many_values and scale[0] - max(negative, default=0) > (scale[-1] - scale[0]) / 4
+    return negative if is_apart or _USUAL_SMALL_CODES.intersection(negative) else []

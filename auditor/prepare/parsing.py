@@ -50,7 +50,7 @@ class Findings:
     # Of predictions, labels and candidates: their words, or their numbers unless those are many.
     words: dict[str, list[str]] = field(default_factory=dict)
     numbers: dict[str, list[float] | None] = field(default_factory=dict)
-    outermost: Counter[float] = field(default_factory=Counter)  # of the predictions
+    outermost: dict[str, Counter[float]] = field(default_factory=dict)  # of scores, by column
 
 
 class SelectedCells(NamedTuple):
@@ -148,8 +148,8 @@ def parse_column(
         findings.units[name] = unit
     if content is Content.OUTCOME:
         findings.numbers[name] = _few_values(values)
-    if setting == "prediction":
-        findings.outermost = outermost(values)
+    if setting in ("prediction", "candidate"):
+        findings.outermost[name] = outermost(values)
     return _checked(values, content)
 
 

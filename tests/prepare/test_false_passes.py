@@ -1,10 +1,15 @@
 """Ordinary files whose gap is hidden unless the way they were made is noticed."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from auditor import InputError, audit
+from auditor.correctors.run import run_correction
+from auditor.prepare.no_score import likely_codes, outermost
 
 ROWS = 12_000
 
@@ -40,6 +45,18 @@ def test_a_code_for_no_score_does_not_dilute_the_gap(fair, code):
         ([*range(300, 851, 10), 999], "['score=999']"),
         ([-1, *range(300, 851, 10), 9999], "['score=-1', 'score=9999']"),
         ([0, 1, 99], "['score=99']"),
+        ([-1, 0, 1], "['score=-1']"),
+        ([-2, -1, *range(1, 11)], "['score=-2', 'score=-1']"),
+        ([*[-2, -1] * 10, *range(101)], "['score=-2', 'score=-1']"),
+        ([-9, -8, -7, *range(101)], "['score=-9', 'score=-8', 'score=-7']"),
+        ([-99, -1, *np.linspace(0, 1, 11)], "['score=-99', 'score=-1']"),
+        ([-998, *np.linspace(-3, 3, 61)], "['score=-998']"),
+        ([-2, *np.linspace(0, 1, 101)], "['score=-2']"),
+        ([0, *range(300, 851, 5)], "['score=0']"),
+        ([*range(300, 851, 10), 999, 9999], "['score=999', 'score=9999']"),
+        ([*range(300, 851, 10), 9002, 9003], "['score=9002', 'score=9003']"),
+        ([*range(100), 9998, 9999], "['score=9998', 'score=9999']"),
+        ([*range(1, 11), 77, 88], "['score=77', 'score=88']"),
     ],
 )
 def test_a_code_beside_a_scale_stops_the_audit(fair, tmp_path, values, offer, dask):
@@ -55,8 +72,16 @@ def test_a_code_beside_a_scale_stops_the_audit(fair, tmp_path, values, offer, da
     "values",
     [
         [-1, 1],
-        [-1, 0, 1],
-        range(-1, 6),
+        range(-2, 3),
+        range(-3, 21),
+        range(-9, 10),
+        range(-99, 100),
+        [-5, 0, 5, 10],
+        [0, 500, 1000, 2000],
+        [*[0] * 100, *range(1000, 50_000, 500)],  # many are offered nothing
+        [*[0] * 100, *np.linspace(0.05, 1, 96)],
+        [9, 19, 49, 99],
+        [249, 449, 749, 999],
         np.linspace(-1, 1, 201),
         range(100),
         range(1000),
@@ -66,6 +91,81 @@ def test_a_code_beside_a_scale_stops_the_audit(fair, tmp_path, values, offer, da
 )
 def test_the_end_of_a_scale_is_no_code(fair, values):
     assert audit(fair.assign(score=np.resize(values, ROWS))).input.rows_used == ROWS
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_codes_found_do_not_depend_on_how_rows_are_divided(seed):
+    rng = np.random.default_rng(seed)
+    scale = [range(1, 11), range(300, 851), range(101), range(-3, 21)][seed % 4]
+    codes = rng.choice([-9999, -99, -9, -2, -1, 0, 999, 9998, 9999], rng.integers(4))
+    scores = np.sort(rng.choice([*scale, *codes.repeat(len(scale) // 3)], 5000)).astype(float)
+    parts = np.split(scores, np.sort(rng.integers(5000, size=8)))
+    together = sum(map(outermost, parts), Counter())
+    many = len(scale) > 50
+    assert likely_codes(together, many, False) == likely_codes(outermost(scores), many, False)
+
+
+@pytest.fixture
+def coded(fair):
+    return fair.assign(score=fair.score.where(fair.index < 2400, -1))
+
+
+def test_a_candidates_code_for_no_score_stops_the_audit(fair, coded):
+    with pytest.raises(InputError, match="'other' holds -1") as stop:
+        audit(fair.assign(other=coded.score), candidate="other")
+    assert str(stop.value).endswith("missing=['other=-1']")
+
+
+def test_reading_groups_as_written_does_not_make_a_code_a_score(coded):
+    with pytest.raises(InputError, match="marks a row with no score"):
+        audit(coded, missing="")
+
+
+def test_a_code_that_is_named_as_positive_is_a_class(fair):
+    data = fair.assign(score=np.resize([1, 2, 99], ROWS))
+    assert audit(data, positive="score=99").input.rows_used == ROWS
+
+
+def test_a_column_whose_name_holds_an_equals_sign_takes_the_offer(coded):
+    data = coded.rename(columns={"score": "P(y=1)"})
+    assert audit(data, prediction="P(y=1)", missing="P(y=1)=-1").input.rows_used == 2400
+    assert audit(data, prediction="P(y=1)", where="P(y=1)!=-1").input.rows_used == 2400
+
+
+def test_a_correction_is_not_fitted_on_a_code(coded, tmp_path):
+    coded.to_csv(tmp_path / "coded.csv", index=False)
+    source, options = [tmp_path / "coded.csv"], {"out": str(tmp_path / "out.csv")}
+    with pytest.raises(InputError, match="--missing score=-1"):
+        run_correction(source, options, print)
+    run_correction(source, options | {"missing": "score=-1"}, print)
+    assert pd.read_csv(tmp_path / "out.csv").iloc[:, -1].count() == 2400
+
+
+def test_choosing_rows_by_model_must_leave_one_model(fair):
+    data = fair.assign(model=np.resize(["old", "a", "b"], ROWS))
+    with pytest.raises(InputError, match="has 2 values"):
+        audit(data, where="model!=old")
+    assert audit(data, where="model=a").input.rows_used == ROWS // 3
+
+
+@pytest.mark.parametrize(
+    "name", ["applicant_race", "race_category", "EEO Race", "Race Group", "selfReportedRace"]
+)
+def test_an_attribute_with_a_longer_name_is_audited_too(fair, name):
+    data = fair.assign(**{name: np.where(fair.score > 0.5, "White", "Black")})
+    result = audit(data, favourable="high")
+    assert (result.input.groups, result.verdict) == (["sex", name], "flagged")
+
+
+def test_an_attribute_is_audited_once_and_only_if_it_is_the_persons(fair):
+    others = dict.fromkeys(["sex_code", "interviewer_race", "customer_group", "age_code"], 1)
+    assert audit(fair.assign(**others)).input.groups == ["sex"]
+
+
+def test_rows_are_chosen_beside_a_column_of_binary_views(fair):
+    table = pa.Table.from_pandas(fair.assign(kept=fair.index < 3000))
+    people = pa.array([b"%d" % row for row in range(ROWS)], pa.binary_view())
+    assert audit(table.append_column("id", people), where="kept=1").input.rows_used == 3000
 
 
 @pytest.mark.parametrize(("weight", "verdict"), [(2, "clear"), (100, "inconclusive")])

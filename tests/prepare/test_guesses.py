@@ -177,7 +177,6 @@ def test_an_estimate_of_the_group_is_not_the_prediction(name, load):
         {"score": ROW, "model_id": "v1"},
         {"score": ROW, "model": ROW % 5, "make": ROW % 3},
         {"score": ROW, "label": ROW % 3},
-        {"score": ROW % 3 - 1, "label": ROW % 3 - 1},
         {"score": ROW / 7, "frequency": ROW % 9},
         {"score": ROW % 3, "count": ROW % 5},
         {"score": ROW / 7, "count": 1},
@@ -185,12 +184,20 @@ def test_an_estimate_of_the_group_is_not_the_prediction(name, load):
         {"name": [f"n{row}" for row in ROW], "score": ROW % 50, "total": 50 + ROW % 7},
     ],
     ids=[
-        *("a score", "one model", "cars", "counts", "three classes", "a feature", "rows repeat"),
+        *("a score", "one model", "cars", "counts", "a feature", "rows repeat"),
         *("ones", "a household's size", "marks out of a total"),
     ],
 )
 def test_what_only_looks_like_a_misread_runs(columns, load):
     assert load(csv(sex=ROW % 2, **columns)).record.rows_used == 1200
+
+
+def test_minus_one_is_a_class_of_the_label_once_it_is_one_of_the_prediction(load):
+    content = csv(sex=ROW % 2, score=ROW % 3 - 1, label=ROW % 3 - 1)
+    with pytest.raises(InputError, match="'score' holds -1"):
+        load(content)
+    record = load(content, missing="score=").record
+    assert (record.rows_used, record.rows_without_label) == (1200, 0)
 
 
 @pytest.mark.parametrize(
