@@ -9,6 +9,7 @@ from auditor.core.record import NO_PREDICTION, InputRecord
 from auditor.core.rows import MIN_DESCRIBED_ROWS
 from auditor.core.settings import Settings
 from auditor.results.verdict import Reservation
+from auditor.rules.catalogue import rules_with_limit
 from auditor.rules.reservations import MOST_LISTED
 
 
@@ -21,7 +22,7 @@ def missing_data(
         *_left_out(grouped, record, settings.max_missing),
         *_only_in_training(grouped, in_training, record),
     ]
-    if len(grouped.columns) == 1 and (settings.max_bias_gap or settings.max_error_gap):
+    if len(grouped.columns) == 1 and any(rule.uses_label for rule in rules_with_limit(settings)):
         found += _without_label(grouped, record)
     return [each for each in found if (each.share or 0) > settings.max_missing][:MOST_LISTED]
 

@@ -31,6 +31,7 @@ class Option:
     path: bool = False  # which a TOML file gives relative to itself
     presentation: bool = False  # it changes how a report looks or is computed, and no finding
     measure: bool = False  # it changes what the gap measures, so a batch does not compare across it
+    share: bool = False  # if it is given, it lies between 0 and 1
     # `declared` takes these from the setting's field.
     name: str = ""
     type: Any = None

@@ -48,6 +48,10 @@ def _text(description: str, metavar: str = "TEXT") -> Option:
     return Option(description, metavar=metavar, presentation=True)
 
 
+def _limit(description: str) -> Option:
+    return Option(description, metavar="X", share=True)
+
+
 class Settings(SampleOptions, frozen=True, kw_only=True):
     """How to read, judge and present one audit."""
 
@@ -88,13 +92,11 @@ class Settings(SampleOptions, frozen=True, kw_only=True):
         Meta(ge=0, le=1),
     ] = 0.2
     max_mean_gap: Annotated[
-        float | None, Option("Limit on the relative gap in mean score: 0.05 is 5%.", metavar="X")
+        float | None, _limit("Limit on the relative gap in mean score: 0.05 is 5%.")
     ] = None
-    max_bias_gap: Annotated[
-        float | None, Option("Limit on the gap in actual ÷ expected.", metavar="X")
-    ] = None
+    max_bias_gap: Annotated[float | None, _limit("Limit on the gap in actual ÷ expected.")] = None
     max_error_gap: Annotated[
-        float | None, Option("Limit on the gaps in true and false positive rates.", metavar="X")
+        float | None, _limit("Limit on the gaps in true and false positive rates.")
     ] = None
     max_loss: Annotated[
         float,
@@ -157,11 +159,10 @@ class Settings(SampleOptions, frozen=True, kw_only=True):
         for threshold in self.threshold:
             if not math.isfinite(threshold):
                 raise InputError(f"--threshold must be a finite number, not {threshold}.")
-        for name in ("max_mean_gap", "max_bias_gap", "max_error_gap"):
-            if (limit := getattr(self, name)) is not None and not 0 < limit < 1:
+        for name, option in declared(Settings).items():
+            if option.share and (limit := getattr(self, name)) is not None and not 0 < limit < 1:
                 raise InputError(
-                    f"--{name.replace('_', '-')} is a share between 0 and 1, such as 0.05 for 5%, "
-                    f"not {limit:g}."
+                    f"{option.flag} is a share between 0 and 1, such as 0.05 for 5%, not {limit:g}."
                 )
         if self.protected and not (self.favourable or self.standard):
             raise InputError(
