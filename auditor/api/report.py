@@ -70,6 +70,8 @@ class Report(AuditResult, frozen=True, kw_only=True):
 
     def figures(self, *columns: str) -> dict[str, Figure]:
         """The charts of the attribute with these columns, or else of the first, by name."""
+        if not (columns or self.attributes):
+            return {}
         subject = Subject(self, self.attribute(*columns) if columns else self.attributes[0])
         with chart_style():
             return {

@@ -2,10 +2,11 @@ import io
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from msgspec import structs
 
-from auditor import Report
+from auditor import Report, audit
 from auditor.report.charts.canvas import GROUP_PENS, round_ticks
 from auditor.report.html import render_html
 from auditor.report.sections import sections_of
@@ -21,6 +22,10 @@ def figures_of(result):
 def tables_of(result):
     sections = sections_of(Subject(result, result.attributes[0]))
     return {name: table for section in sections for name, table in section.tables.items()}
+
+
+def test_an_audit_that_compares_no_groups_has_no_figures():
+    assert audit(pd.DataFrame({"score": range(12), "sex": ["F", "M"] * 6})).figures() == {}
 
 
 def height_at(line, x):
