@@ -1,6 +1,7 @@
 """The change that one feature makes to a score, for a column or for a single value."""
 
 import math
+import warnings
 from bisect import bisect_right
 from collections.abc import Sequence
 
@@ -19,6 +20,8 @@ Value = float | str | None
 # Fewer rows than this may all be unusual by chance.
 _FEWEST_ROWS = 20
 _OTHER_UNIT = 10  # times beyond the fitted range
+# One program writes True where another writes 1.
+_TRUTHS = {"true": "1", "false": "0"}
 
 
 class NumberShift:
@@ -40,7 +43,7 @@ class NumberShift:
         """None unless it is a plain number or a blank, since only the reader knows other forms."""
         if value is None or value != value:  # NaN of any precision
             return self._blank
-        if isinstance(value, str | bool | np.bool_) or math.isinf(value):
+        if isinstance(value, str) or math.isinf(value):
             return None
         return interpolate(float(value), self._knots, self._shifts)
 
@@ -62,7 +65,7 @@ class NumberShift:
         if is_missing(value):
             return math.nan
         try:
-            return float(value)
+            return float(_TRUTHS.get(name_key(value), value))
         except ValueError:
             fact = f"The correction was fitted on numbers in {self.name!r}, which now holds text"
             raise InputError(f"{fact}, such as {value!r}.", without_cells=f"{fact}.") from None
@@ -73,6 +76,9 @@ class CategoryShift:
         self.name = effect.name
         self._by_name = dict(zip(effect.levels, _shifts(effect), strict=True))
         self._by_key = {name_key(level): shift for level, shift in self._by_name.items()}
+        for word, digit in _TRUTHS.items():
+            if (shift := self._by_key.get(word, self._by_key.get(digit))) is not None:
+                self._by_key = {word: shift, digit: shift} | self._by_key
         self._blank = self._by_key[""] = _shift(effect.blank)
         self._other = _shift(effect.other)
         self._is_banded = bool(effect.cuts)
@@ -100,7 +106,15 @@ class CategoryShift:
         name = str(value)
         if name in self._by_name:
             return self._by_name[name]
-        return self._by_key.get(name_key(name), self._other)
+        key = name_key(name)
+        if key not in self._by_key and not self._had_rare_levels:
+            # One row may be of a new segment, so it is not refused as a batch of them is.
+            warnings.warn(
+                f"The correction was not fitted on this value of {self.name!r}, so that feature "
+                "makes no change. Are its categories written as they were for the fit?",
+                stacklevel=4,
+            )
+        return self._by_key.get(key, self._other)
 
     def check_fits(self, column: Variable) -> None:
         """Refuse categories that were recoded. A single new one may be a new segment."""

@@ -239,6 +239,25 @@ def test_recoded_categories_are_refused(fitted):
         fitted.apply(new["y_pred"], new.assign(region=new["region"].str[0]))
 
 
+def test_one_row_with_a_recoded_category_draws_a_warning(fitted):
+    with pytest.warns(UserWarning, match="this value of 'region'") as caught:
+        fitted.apply(10.0, {"proxy": 0.5, "skill": 0.1, "region": "n"})
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("fitted_as", [bool, int])
+@pytest.mark.parametrize("given_as", [bool, int, float])
+def test_true_is_one_in_a_feature(fitted_as, given_as):
+    old = people(0)
+    features = old[FEATURES].assign(region=(old["region"] == "north").astype(fitted_as))
+    blind = auditor.BlindCorrection.fit(old["y_pred"], old["sex"], features)
+    expected = blind.apply(old["y_pred"], features)
+    new = features.astype({"region": given_as})
+    assert_allclose(blind.apply(old["y_pred"], new), expected)
+    rows = zip(old["y_pred"], new[:50].to_dict("records"), strict=False)
+    assert_allclose([blind.apply(score, row)[0] for score, row in rows], expected[:50])
+
+
 def test_the_command_names_the_features_that_gain_weight(run):
     old = people(0)
     old["carer"] = (old["sex"] == "f") & (old.index % 10 < 7)

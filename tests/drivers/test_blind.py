@@ -95,6 +95,7 @@ def test_a_proxy_that_the_model_does_not_use_is_not_brought_in():
     assert spreads["proxy"] < 0.03 * scores.std()
 
 
+@pytest.mark.filterwarnings("ignore:The correction was not fitted on this value")
 @pytest.mark.parametrize("scale", ["probabilities", "deciles"])
 def test_one_row_and_the_stored_form_give_the_same_values(scale):
     corrector = BlindCorrector.fit(case(1500, 0, scale)[1])
