@@ -11,7 +11,6 @@ from auditor.core.factor import intersect
 from auditor.core.names import cell_name, name_key
 from auditor.core.rows import Rows
 from auditor.core.settings import Unseen
-from auditor.correctors.blind import BlindCorrector
 from auditor.correctors.fitted import FittedCorrection
 from auditor.correctors.fitting import NEEDS_KNOWN_GROUPS
 from auditor.correctors.groups import members_by_group
@@ -63,8 +62,8 @@ def apply_to_part(
     alpha, bounds = correction.alpha, correction.corrector.bounds
     scored, values = ~np.isnan(rows.scores), rows.scores.copy()
     members: dict[GroupName, Ints]
-    if isinstance(correction.corrector, BlindCorrector):
-        correction.corrector.check_features(rows)
+    correction.corrector.check_features(rows)
+    if correction.blind:
         members, keys = {(): np.flatnonzero(scored)}, None
     elif rows.memberships:
         raise InputError(NEEDS_KNOWN_GROUPS)

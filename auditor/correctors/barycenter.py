@@ -11,7 +11,7 @@ import numpy as np
 from auditor.core.rows import Rows
 from auditor.correctors.groups import group_key
 from auditor.correctors.mismatch import Scale
-from auditor.correctors.protocol import Corrected, Draw, GroupName
+from auditor.correctors.protocol import Corrected, Corrector, Draw, GroupName
 from auditor.stats.arrays import Floats, Ints, Mask
 from auditor.stats.barycenter import Barycenter, Knots
 from auditor.stats.blend import Bounds
@@ -39,7 +39,7 @@ class FittedGroup:
 
 
 @dataclass(frozen=True)
-class BarycenterCorrector:
+class BarycenterCorrector(Corrector):
     groups: tuple[FittedGroup, ...]
     bounds: Bounds
 
@@ -84,6 +84,9 @@ class BarycenterCorrector:
             rows_new_tie=round(new_ties * rows.count()),
             rows_beyond_range=rows.count_where(fitted.knots.beyond(rows.scores)),
         )
+
+    def wild_scores(self) -> dict[GroupName, int]:
+        return {group.name: group.wild_scores for group in self.groups if group.wild_scores}
 
     def scale(self) -> Scale:
         """Wide enough for any one group's scores."""

@@ -21,7 +21,7 @@ from auditor.core.rows import Rows
 from auditor.core.sample import bounded_sample
 from auditor.correctors.blind_effects import fit_effects
 from auditor.correctors.blind_features import CategoryShift, NumberShift, Value, interpolate
-from auditor.correctors.protocol import Corrected, Draw, GroupName
+from auditor.correctors.protocol import Corrected, Corrector, Draw, GroupName
 from auditor.results.blind import FeatureEffect
 from auditor.stats.arrays import Floats
 from auditor.stats.blend import Bounds
@@ -60,7 +60,7 @@ class StoredBlind(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
             raise ValueError("each feature needs a name of its own")
 
 
-class BlindCorrector:
+class BlindCorrector(Corrector):
     def __init__(self, stored: StoredBlind) -> None:
         self._stored = stored
         self._shifts = [
@@ -97,7 +97,6 @@ class BlindCorrector:
         return self._stored
 
     def effects(self) -> list[FeatureEffect]:
-        """The most changed first."""
         return self._stored.features
 
     def covers(self, group: GroupName) -> bool:
@@ -133,7 +132,6 @@ class BlindCorrector:
         return interpolate(shifted, score_map.shifted, score_map.scores)
 
     def check_features(self, rows: Rows) -> None:
-        """Refuse a feature that is not written as it was for the fit."""
         self.require(rows.features)
         for shift in self._shifts:
             shift.check_fits(rows.features[shift.name])

@@ -11,13 +11,11 @@ from auditor.core.errors import InputError
 from auditor.core.group_spec import GroupSpec
 from auditor.core.rows import Rows
 from auditor.core.settings import Ties
-from auditor.correctors.barycenter import BarycenterCorrector
 from auditor.correctors.blind import BlindCorrector
 from auditor.correctors.groups import group_key, group_listing
 from auditor.correctors.mismatch import Oddities, Scale, check_scores
 from auditor.correctors.options import CorrectOptions, Tuning
 from auditor.correctors.protocol import Corrected, Corrector, Draw, GroupName
-from auditor.results.blind import FeatureEffect
 from auditor.stats.arrays import Floats, Keys
 from auditor.stats.blocks import BLOCK_ROWS, blocks
 from auditor.stats.draws import keyed_uniform
@@ -86,24 +84,13 @@ class FittedCorrection:
         return isinstance(self.corrector, BlindCorrector)
 
     @property
-    def effects(self) -> list[FeatureEffect]:
-        """Only the blind correction has any."""
-        return self.corrector.effects() if isinstance(self.corrector, BlindCorrector) else []
-
-    @property
     def features(self) -> list[GroupSpec]:
-        return [effect.spec for effect in self.effects]
+        return [effect.spec for effect in self.corrector.effects()]
 
     @property
     def groups(self) -> tuple[CalibratedGroup, ...]:
         """Of the first attribute."""
         return self.calibrated[0].groups
-
-    @property
-    def wild_scores(self) -> dict[GroupName, int]:
-        """How many the barycenter left aside, in the groups that have any."""
-        groups = self.corrector.groups if isinstance(self.corrector, BarycenterCorrector) else ()
-        return {group.name: group.wild_scores for group in groups if group.wild_scores}
 
     @property
     def known_groups(self) -> list[str]:

@@ -45,7 +45,7 @@ def calibration_notes(correction: FittedCorrection) -> list[str]:
             f"Too small to be reliable, with under {RELIABLE_ROWS} {rows}: "
             f"{', '.join(sizes)}{more}."
         )
-    if wild := correction.wild_scores:
+    if wild := correction.corrector.wild_scores():
         notes.append(
             "Wild scores, so far out that the fit left them aside: "
             f"{sum(wild.values()):,}, in {group_listing(wild)}."
@@ -55,7 +55,8 @@ def calibration_notes(correction: FittedCorrection) -> list[str]:
 
 def weight_notes(correction: FittedCorrection) -> list[str]:
     """Closing a gap by leaning on a proxy comes close to using the group."""
-    if not (raised := [effect.name for effect in correction.effects if effect.gains_weight]):
+    raised = [effect.name for effect in correction.corrector.effects() if effect.gains_weight]
+    if not raised:
         return []
     return [
         f"It gives more weight to {listing(raised)}. `audit report` with the same features says "

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from auditor.core.rows import Rows
+from auditor.results.blind import FeatureEffect
 from auditor.stats.arrays import Floats, Ints
 from auditor.stats.blend import Bounds
 
@@ -28,12 +29,22 @@ class Corrected(NamedTuple):
 
 
 class Corrector(Protocol):
-    @property
-    def bounds(self) -> Bounds:
-        """The range that a blend above α = 1 may not leave."""
+    bounds: Bounds  # the range that a blend above α = 1 may not leave
 
     def covers(self, group: GroupName) -> bool:
         """Whether it can correct this group's rows."""
 
     def correct(self, rows: Rows, group: GroupName, draw: Draw) -> Corrected:
         """Fully correct rows of one group that it covers. Their scores are finite."""
+
+    def check_features(self, rows: Rows) -> None:
+        """Refuse a feature that is not written as it was for the fit."""
+        return
+
+    def effects(self) -> list[FeatureEffect]:
+        """Of the features that it reads, the most changed first."""
+        return []
+
+    def wild_scores(self) -> dict[GroupName, int]:
+        """How many the fit left aside, in the groups that have any."""
+        return {}

@@ -86,7 +86,7 @@ def account_of(
         rows_beyond_range=round(share_of("rows_beyond_range") * held_out_rows),
         rows_new_category=round(share_of("rows_new_category") * held_out_rows),
         rows_blank_feature=round(share_of("rows_blank_feature") * held_out_rows),
-        wild_scores=wild_scores + sum(trial.correction.wild_scores.values()),
+        wild_scores=wild_scores + sum(trial.correction.corrector.wild_scores().values()),
         changes=individual_changes(quoted, held_out_rows),
         **asdict(scan),
         **held_out_charts(quoted, slider_alphas)._asdict(),

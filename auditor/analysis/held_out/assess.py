@@ -218,7 +218,7 @@ class Corrections:
         return fitted if self._source == "random" else with_dp_left(fitted, rows, described)
 
     def _trial(self, correction: FittedCorrection, split: Split, attribute: Attribute) -> Trial:
-        if self._saved and isinstance(correction.corrector, BlindCorrector):
+        if self._saved:
             correction.corrector.check_features(split.rows)
         trial = run_trial(correction, split, tuple(attribute.columns), self._settings)
         if self._saved:
