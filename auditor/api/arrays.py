@@ -1,6 +1,6 @@
 """Python's array-likes, handed to the one reader as the columns of a table."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from itertools import combinations
 from typing import Any, TypeAlias
@@ -15,11 +15,14 @@ from auditor.core.group_spec import GroupSpec
 from auditor.core.names import listing
 from auditor.core.options import parse_options
 from auditor.core.rows import Rows
+from auditor.correctors.fitted import ColumnNames
+from auditor.correctors.specs import parsed
 from auditor.io.conversion import cell_text, from_column
 from auditor.io.header import matching
 from auditor.prepare.opening import open_input
 from auditor.prepare.persons import key_of_plain, keys_of
 from auditor.prepare.reading import read_rows
+from auditor.prepare.values import partition_entry
 from auditor.stats.arrays import Keys
 
 # A list, a NumPy or Arrow array, a pandas or polars Series or frame, or a single value.
@@ -175,8 +178,12 @@ def read_arrays(
     ids: Values = None,
     known_groups: Collection[str] = (),
     missing: Sequence[str] = (),
+    fitted_on: ColumnNames | None = None,
 ) -> Rows:
-    """The row table of the `columns` that the specs name. Rows without an id keep NO_ID."""
+    """The row table of the `columns` that the specs name. Rows without an id keep NO_ID.
+
+    `missing` may call the scores and the groups what they were called for a correction's fit.
+    """
     if clash := [spec.column for spec in features if spec.column in _ARGUMENTS]:
         raise InputError(f"A feature cannot be called {clash[0]!r}. Leave it out, or rename it.")
     given = {"y_pred": y_pred} | {
@@ -189,6 +196,13 @@ def read_arrays(
     check_order(given)
     if not len(arrays["y_pred"]):
         raise InputError("y_pred has no rows.")
+    called = {name_of(y_pred): "y_pred"}
+    if fitted_on:
+        called[fitted_on.prediction] = "y_pred"
+        pairs = zip(parsed(fitted_on.groups), groups, strict=False)
+        called |= {then.column: now.column for then, now in pairs}
+    aliases = {name: column for name, column in called.items() if name}
+    aliases |= {name: name for name in arrays}
     options = ColumnOptions(
         prediction="y_pred",
         groups=tuple(map(str, groups)),
@@ -196,7 +210,7 @@ def read_arrays(
         weight="" if sample_weight is None else "sample_weight",
         id="",
         split="",
-        missing=tuple(text for text in missing if _is_about(text, arrays)),
+        missing=tuple(_missing_in(aliases, missing)),
     )
     table = pa.table(arrays)
     opened = open_input(table, options, needs_groups=bool(groups), known_groups=known_groups)
@@ -204,10 +218,15 @@ def read_arrays(
     return rows if ids is None else replace(rows, keys=id_keys(arrays["ids"]))
 
 
-def _is_about(missing: str, columns: Collection[str]) -> bool:
+def _missing_in(aliases: Mapping[str, str], missing: Sequence[str]) -> Iterator[str]:
     """A saved `COL=VALUE` may name a column that Python's caller has no need to pass."""
-    column, equals, _ = missing.partition("=")
-    return not (equals and column[-1:].isalnum()) or bool(matching(column, list(columns)))
+    names = list(aliases)
+    for text in missing:
+        column, equals, value = partition_entry(text, names)
+        if equals and (found := matching(column, names)):
+            yield f"{aliases[names[found[0]]]}={value}"
+        elif not (equals and column[-1:].isalnum()):
+            yield text
 
 
 def missing_codes(given: str | Sequence[str]) -> tuple[str, ...]:

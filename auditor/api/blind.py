@@ -71,7 +71,12 @@ class BlindCorrection(CorrectionBase):
         self._corrector.require(columns)
         with in_python_terms():
             rows = arrays.read_arrays(
-                y_pred, columns, (), features=fitted.features, missing=fitted.missing
+                y_pred,
+                columns,
+                (),
+                features=fitted.features,
+                missing=fitted.missing,
+                fitted_on=fitted.columns,
             )
             return apply_correction(fitted, rows, "error", None)
 

@@ -40,7 +40,7 @@ class Condition:
     @classmethod
     def parse(cls, text: str, table: SourceTable) -> "Condition":
         """`COL=V1,V2` or `COL!=V1,V2`. As in CSV, double quotes keep a comma in a value."""
-        column, equals, listed = _partition(text, table.names)
+        column, equals, listed = partition_entry(text, table.names)
         if not equals or column.endswith(("<", ">")):
             raise InputError(f"--where {text!r} is not of the form COL=V1,V2 or COL!=V1,V2.")
         try:
@@ -70,7 +70,7 @@ class NamedValues:
     def parse(cls, texts: Sequence[str], table: SourceTable) -> "NamedValues":
         entries: list[tuple[str | None, str]] = []
         for text in texts:
-            column, equals, value = _partition(text, table.names)
+            column, equals, value = partition_entry(text, table.names)
             # The `=` of a value such as `<=50K` follows no name.
             if equals and (matching(column, table.names) or column.strip()[-1:].isalnum()):
                 entries.append((table.name_of(column.strip()), value.strip()))
@@ -88,7 +88,7 @@ class NamedValues:
         return (None, "") in self.entries or (column, "") in self.entries
 
 
-def _partition(text: str, names: Sequence[str]) -> tuple[str, str, str]:
+def partition_entry(text: str, names: Sequence[str]) -> tuple[str, str, str]:
     """At the first `=` that is not part of a column's name, as in `P(y=1)`."""
     starts = [name for name in names if text.startswith((f"{name}=", f"{name}!="))]
     name = max(starts, key=len, default="")

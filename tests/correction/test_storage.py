@@ -2,9 +2,10 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from auditor import Correction, InputError
+from auditor import BlindCorrection, Correction, InputError, dp_distance
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures" / "correction-v1.json"
 
@@ -19,6 +20,29 @@ def test_version_1_keeps_its_values():
         17.4591122769,
         18.3554092835,
     ]
+
+
+def test_version_2_keeps_its_values():
+    """Fitted on 10 to 49 in team a, 50 to 89 in b, and three rows of c. x is no team."""
+    correction = Correction.load(VERSION_1.with_name("correction-v2.json"))
+    assert correction.apply([10, 89, 15, 30], ["a", "b", "c", "x"]).tolist() == [30, 69, 15, 30]
+
+
+def test_a_blind_correction_of_version_2_keeps_its_values():
+    correction = BlindCorrection.load(VERSION_1.with_name("blind-correction-v2.json"))
+    features = {"hours": [0, 3, 1, 4], "shift": ["day", "day", "night", "night"]}
+    assert correction.apply([0, 3, 3, 6], features).tolist() == [0, 4, 2, 6]
+
+
+@pytest.mark.filterwarnings("ignore:Too small")
+def test_codes_for_a_blank_follow_a_column_whatever_it_is_called():
+    scores = pd.Series([*range(10, 50), -1, *range(50, 90), -1], name="risk")
+    teams = pd.Series(["a"] * 41 + ["b"] * 41, name="team")
+    assert dp_distance(scores, teams, missing="risk=-1") == 1
+    correction = Correction.fit(scores, teams, missing=["risk=-1", "team=x"])
+    assert correction.groups == {"a": 40, "b": 40}
+    corrected = correction.apply([10, -1, 20], ["a", "b", "x"])
+    np.testing.assert_array_equal(corrected, [30, np.nan, 20])
 
 
 def test_size_is_bounded(tmp_path):
