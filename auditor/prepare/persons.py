@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from auditor.io.conversion import as_text
+from auditor.io.conversion import as_text, concatenated
 from auditor.io.numbers import MISSING, MISSING_KEYS, BadValueError
 from auditor.stats.arrays import Keys
 from auditor.stats.blocks import blocks
@@ -66,9 +66,9 @@ def _check_unrounded(texts: pa.Array, start: int) -> None:
 
 
 def _padded(texts: pa.Array) -> NDArray[np.bytes_]:
-    """From the buffer, since Arrow's conversion makes a Python object of every id."""
+    """All at one width, since converting each to NumPy makes a Python object of it."""
     width = max(pc.max(pc.binary_length(texts)).as_py(), 1)
-    _, _, letters = pc.ascii_rpad(texts.cast(pa.large_string()), width, "\0").buffers()
+    letters = concatenated(pc.ascii_rpad(texts.cast(pa.large_string()), width, "\0"))
     return np.frombuffer(letters, f"S{width}", len(texts))
 
 
