@@ -149,7 +149,9 @@ class SourceTable(ABC):
     def cells_like(self, names: Sequence[str]) -> pa.Table:
         """Every column as written, in the order that the first file has these `names` in."""
         if len(names) != len(self.names):
-            raise InputError(f"{self.source} and the first file have different columns.")
+            raise InputError(
+                f"{self.source} has {len(self.names)} columns, and the first file has {len(names)}."
+            )
         columns = self.read(dict.fromkeys(range(len(names)), Use.TEXT), Notation())
         if names == self.names:
             return pa.Table.from_arrays(list(columns.values()), names=self.header)
