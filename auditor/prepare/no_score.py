@@ -8,6 +8,7 @@ from collections import Counter
 import numpy as np
 
 from auditor.stats.arrays import Floats
+from auditor.stats.blocks import blocks
 
 # With either sign.
 _LARGE_CODES = {
@@ -27,14 +28,15 @@ def outermost(scores: Floats) -> Counter[float]:
     These add up over the parts of an input.
     """
     ends = Counter[float]()
+    parts = [scores[block] for block in blocks(len(scores))]
     low = float(np.fmin.reduce(scores, initial=np.inf))
     while low in _LOW_CODES:
         ends[low] = int(np.count_nonzero(scores == low))
-        low = float(scores.min(where=scores > low, initial=np.inf))
+        low = min(float(own.compress(own > low).min(initial=np.inf)) for own in parts)
     high = float(np.fmax.reduce(scores, initial=-np.inf))
     while high in _LARGE_CODES:
         ends[high] = int(np.count_nonzero(scores == high))
-        high = float(scores.max(where=scores < high, initial=-np.inf))
+        high = max(float(own.compress(own < high).max(initial=-np.inf)) for own in parts)
     return ends | Counter(filter(np.isfinite, {low, high}))
 
 
