@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from auditor.core.names import name_key
 
@@ -36,7 +36,7 @@ _ATTRIBUTES = _INBORN | {"age", "religion", "disability"}
 _QUALIFIERS = {
     *_PEOPLE,
     *("eeo", "eeoc", "self", "reported", "identified", "identity", "status", "and", "or"),
-    *("category", "cat", "code", "desc", "description"),
+    *("name", "category", "cat", "code", "desc", "description"),
 }
 _CHANGING = {"age", "smoker", "disability", "marital", "married", "pregnant", "veteran", "income"}
 _PLACES = {"country", "region", "continent", "nationality", "market", "territory", "geography"}
@@ -141,12 +141,15 @@ def attribute_of(columns: Sequence[str]) -> str:
 def qualified_attribute(name: str) -> str | None:
     """The key in GROUPS of a name such as `applicant_race`, `EEO Race` or `race_group`."""
     parts = [part for part in words(name) if part not in _QUALIFIERS]
+    if "applicant" in words(name) and parts[-1:] == ["1"]:  # HMDA numbers the answers
+        parts.pop()
     keys = ("".join(parts), "".join(parts).removesuffix("group"))
     return next((key for key in keys if key in GROUPS and _ATTRIBUTES & {*parts}), None)
 
 
-def same_attribute(first: str, second: str) -> bool:
-    return bool(_ATTRIBUTES & {*words(first)} & {*words(second)})
+def adds_an_attribute(name: str, others: Iterable[str]) -> bool:
+    """Whether it mentions a sensitive attribute that none of the others does."""
+    return bool(_ATTRIBUTES.intersection(words(name)).difference(*map(words, others)))
 
 
 def mentions_attribute(name: str) -> bool:

@@ -14,11 +14,10 @@ from auditor.core.group_spec import GroupSpec, number_text
 from auditor.core.names import listing, name_key, tidy_name
 from auditor.core.roles import Content
 from auditor.core.vocabulary import calibrates, column_key
-from auditor.io.numbers import MOST_WORDS
 from auditor.prepare.advice import PossibleCounts
 from auditor.prepare.cells import LocateSpelling, blaming
 from auditor.prepare.groups import GroupingRules, SpellingGroups, group_spellings, variable_of
-from auditor.prepare.no_score import likely_codes
+from auditor.prepare.no_score import MOST_CLASSES, likely_codes
 from auditor.prepare.opening import ReadingPlan
 from auditor.prepare.outcomes import Positives, settle_outcomes, value_key
 from auditor.prepare.parsing import Findings, check_units
@@ -68,7 +67,7 @@ def settle(
     _check_not_confidence(plan, findings)
     _check_no_code_for_no_score(plan, findings)
     positives, recodings = settle_outcomes(plan, findings, locate)
-    if model := plan.roles.model_column:
+    for model in plan.roles.model_columns:
         _check_one_model(plan, model, spellings[model])
     roles, notes = _with_split_checked(plan, spellings)
     notes = [*roles.notes, *_unmatched_notes(plan, findings), *recodings, *notes]
@@ -162,14 +161,24 @@ def _check_no_code_for_no_score(plan: ReadingPlan, findings: Sequence[Findings])
         distinct = {number for own in numbers for number in own or ()}
         codes = likely_codes(
             sum((each.outermost.get(column, Counter()) for each in findings), Counter[float]()),
-            many_values=None in numbers or len(distinct) > MOST_WORDS,
+            many_values=None in numbers or len(distinct) > MOST_CLASSES,
             counted=bool(plan.roles.column("count")),
         )
         positive = set(map(value_key, plan.positive.of(column)))
-        if written := [text for text in map(number_text, codes) if text not in positive]:
+        written = [text for text in map(number_text, codes) if text not in positive]
+        if "0" in written:
+            # Neither reading is offered, as the wrong one hides a gap either way.
+            flags = " ".join(f"--missing {f'{column}={code}'!r}" for code in written)
+            raise InputError(
+                f"{column!r} holds {' and '.join(written)}, well below its other values. If that "
+                f"is a real outcome, such as a refusal, give --missing {column + '='!r}. If it "
+                f"marks a row with no score, give {flags}."
+            )
+        if written:
             raise ChoiceError(
                 f"{column!r} holds {' and '.join(written)}, which usually marks a row with no "
-                f"score. If it is a real score, give --missing {column + '='!r}.",
+                f"score. If it is a real score, turn this check off with --missing "
+                f"{column + '='!r}.",
                 plan.adding("missing", [f"{column}={code}" for code in written]),
             )
 

@@ -31,7 +31,7 @@ def groups(free: Sequence[str]) -> list[str]:
     usual = {name: column_key(name) for name in free if column_key(name) in vocabulary.GROUPS}
     for name in free:
         key = vocabulary.qualified_attribute(name)
-        if key and not any(vocabulary.same_attribute(name, other) for other in usual):
+        if key and vocabulary.adds_an_attribute(name, usual):
             usual[name] = key
     return sorted(usual, key=lambda name: vocabulary.GROUPS.index(usual[name]))
 
@@ -58,12 +58,12 @@ def split(table: SourceTable, free: Sequence[str]) -> list[str]:
     return names[:1]
 
 
-def model_column(table: SourceTable, free: Sequence[str]) -> str | None:
+def model_columns(table: SourceTable, free: Sequence[str]) -> tuple[str, ...]:
     by_key = {column_key(name): name for name in free}
     if not vocabulary.MAKERS.isdisjoint(by_key):  # so `model` is a car's or a phone's
         by_key.pop("model", None)
     found = [by_key[key] for key in vocabulary.MODELS if key in by_key]
-    return next((name for name in found if _is_flat(table, name)), None)
+    return tuple(name for name in found if _is_flat(table, name))
 
 
 def _is_flat(table: SourceTable, name: str) -> bool:

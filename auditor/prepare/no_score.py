@@ -10,6 +10,8 @@ import numpy as np
 from auditor.stats.arrays import Floats
 from auditor.stats.blocks import blocks
 
+MOST_CLASSES = 10  # so few values may be unevenly spaced, as tiers are
+
 # With either sign.
 _LARGE_CODES = {
     *(10**digits - less for digits in range(2, 7) for less in range(1, 5)),  # 96 to 99, 996 …
@@ -65,8 +67,8 @@ def _far_above(ascending: list[float]) -> list[float]:
     """Large codes that a scale of two values or more stops well short of."""
     for at in range(2, len(ascending)):
         top_of_scale, codes = ascending[at - 1], ascending[at:]
-        # Many scales run up to 100, and some to 850.
-        limit = codes[0] * (0.5 if codes[0] < 100 else 0.9)
+        # Many scales run up to 100, and some to 850 or 900.
+        limit = codes[0] * (0.5 if codes[0] < 100 else 0.95)
         if _LARGE_CODES.issuperset(codes) and top_of_scale < limit:
             return codes
     return []

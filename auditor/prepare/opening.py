@@ -88,8 +88,7 @@ def _uses(roles: ChosenRoles, table: SourceTable) -> dict[str, Use]:
     for _, spec in roles.holding(Content.VARIABLE):
         uses[spec.column] = Use.NUMBER if _starts_with_quantities(spec, table) else Use.CATEGORY
     uses |= dict.fromkeys(roles.columns_holding(Content.GROUP, Content.SPLIT), Use.CATEGORY)
-    if roles.model_column:
-        uses[roles.model_column] = Use.CATEGORY
+    uses |= dict.fromkeys(roles.model_columns, Use.CATEGORY)
     if roles.possible_counts:
         uses[roles.possible_counts.column] = Use.CATEGORY
     return uses

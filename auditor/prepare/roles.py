@@ -32,7 +32,7 @@ class ChosenRoles:
     by_role: Mapping[str, Sequence[GroupSpec]]  # by setting; only roles that have a column
     group_columns: tuple[GroupColumns, ...]  # each --group-from
     inferred: tuple[str, ...]  # the roles that were found by name
-    model_column: str | None  # has no role, but its name says that it tells models apart
+    model_columns: tuple[str, ...]  # have no role, but their names say that they tell models apart
     possible_counts: PossibleCounts | None  # has no role, but seems to count people
     unused: tuple[str, ...]
     notes: tuple[str, ...]
@@ -103,6 +103,8 @@ def choose_roles(table: SourceTable, options: ColumnOptions, needs_groups: bool)
             chosen[setting] += map(GroupSpec, _expanded(glob, setting, table, chosen))
     shares = [spec.column for spec in chosen["group_from"]]
     free = _free(table, chosen)
+    if "groups" in inferred:
+        notes += _overlooked_notes([spec.column for spec in chosen["groups"]], free)
     pools_models = "" in given_for(options, "by") or _only_applies(options)
     counts = None
     if not given_for(options, "count") and not chosen["out_of"] and not given["id"]:
@@ -111,7 +113,7 @@ def choose_roles(table: SourceTable, options: ColumnOptions, needs_groups: bool)
         by_role={setting: specs for setting, specs in chosen.items() if specs},
         group_columns=tuple(_with_columns(each, shares, table) for each in group_columns),
         inferred=tuple(inferred),
-        model_column=None if pools_models else guesses.model_column(table, free),
+        model_columns=() if pools_models else guesses.model_columns(table, free),
         possible_counts=counts,
         unused=tuple(free),
         notes=tuple(notes),
@@ -155,6 +157,14 @@ def _add_by_name(
     if options.split is None and not _only_applies(options):
         add("split", guesses.split(table, _free(table, chosen)))
     return notes
+
+
+def _overlooked_notes(groups: Sequence[str], free: Sequence[str]) -> list[str]:
+    """An age is left out of this, since most files have one as an input of the model."""
+    others = [name for name in free if vocabulary.adds_an_attribute(name, [*groups, "age"])]
+    if not others:
+        return []
+    return [f"Not taken for groups: {listing(others, 5)}. To choose the groups, give --group."]
 
 
 def _only_applies(options: ColumnOptions) -> bool:

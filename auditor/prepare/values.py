@@ -90,10 +90,10 @@ class NamedValues:
 
 def partition_entry(text: str, names: Sequence[str]) -> tuple[str, str, str]:
     """At the first `=` that is not part of a column's name, as in `P(y=1)`."""
-    starts = [name for name in names if text.startswith((f"{name}=", f"{name}!="))]
-    name = max(starts, key=len, default="")
-    rest_of_name, equals, value = text.removeprefix(name).partition("=")
-    return name + rest_of_name, equals, value
+    starts = [name for name in names if re.match(f"{re.escape(name)}!?=", text, re.IGNORECASE)]
+    length = max(map(len, starts), default=0)
+    rest_of_name, equals, value = text[length:].partition("=")
+    return text[:length] + rest_of_name, equals, value
 
 
 def rows_with(column: pa.ChunkedArray, values: Sequence[str]) -> list[Mask]:

@@ -52,7 +52,7 @@ def test_a_code_for_no_score_does_not_dilute_the_gap(fair, code):
         ([-99, -1, *np.linspace(0, 1, 11)], "['score=-99', 'score=-1']"),
         ([-998, *np.linspace(-3, 3, 61)], "['score=-998']"),
         ([-2, *np.linspace(0, 1, 101)], "['score=-2']"),
-        ([0, *range(300, 851, 5)], "['score=0']"),
+        ([*range(300, 931, 10), 999], "['score=999']"),
         ([*range(300, 851, 10), 999, 9999], "['score=999', 'score=9999']"),
         ([*range(300, 851, 10), 9002, 9003], "['score=9002', 'score=9003']"),
         ([*range(100), 9998, 9999], "['score=9998', 'score=9999']"),
@@ -101,13 +101,23 @@ def test_the_codes_found_do_not_depend_on_how_rows_are_divided(seed):
     scores = np.sort(rng.choice([*scale, *codes.repeat(len(scale) // 3)], 5000)).astype(float)
     parts = np.split(scores, np.sort(rng.integers(5000, size=8)))
     together = sum(map(outermost, parts), Counter())
-    many = len(scale) > 50
+    many = len(scale) > 10
     assert likely_codes(together, many, False) == likely_codes(outermost(scores), many, False)
 
 
 @pytest.fixture
 def coded(fair):
     return fair.assign(score=fair.score.where(fair.index < 2400, -1))
+
+
+@pytest.mark.parametrize("step", [1, 50])
+def test_a_zero_far_below_the_scale_is_for_the_user_to_explain(fair, step):
+    refused = (fair.sex == "F") & (fair.index < 2000)
+    data = fair.assign(score=np.where(refused, 0, 300 + fair.score * 550 // step * step))
+    with pytest.raises(InputError, match=r"refusal, give missing='score='.*'score=0'\.$"):
+        audit(data)
+    assert audit(data, missing="score=", favourable="high").verdict == "flagged"
+    assert audit(data, missing="score=0").input.rows_used == ROWS - 1000
 
 
 def test_a_candidates_code_for_no_score_stops_the_audit(fair, coded):
@@ -128,7 +138,7 @@ def test_a_code_that_is_named_as_positive_is_a_class(fair):
 
 def test_a_column_whose_name_holds_an_equals_sign_takes_the_offer(coded):
     data = coded.rename(columns={"score": "P(y=1)"})
-    assert audit(data, prediction="P(y=1)", missing="P(y=1)=-1").input.rows_used == 2400
+    assert audit(data, prediction="P(y=1)", missing="p(y=1)=-1").input.rows_used == 2400
     assert audit(data, prediction="P(y=1)", where="P(y=1)!=-1").input.rows_used == 2400
 
 
@@ -149,12 +159,37 @@ def test_choosing_rows_by_model_must_leave_one_model(fair):
 
 
 @pytest.mark.parametrize(
-    "name", ["applicant_race", "race_category", "EEO Race", "Race Group", "selfReportedRace"]
+    "name",
+    [
+        "applicant_race",
+        "race_category",
+        "EEO Race",
+        "Race Group",
+        "selfReportedRace",
+        "applicant_race-1",
+        "applicant_race_name_1",
+    ],
 )
 def test_an_attribute_with_a_longer_name_is_audited_too(fair, name):
     data = fair.assign(**{name: np.where(fair.score > 0.5, "White", "Black")})
     result = audit(data, favourable="high")
     assert (result.input.groups, result.verdict) == (["sex", name], "flagged")
+
+
+def test_every_column_that_tells_models_apart_is_checked(fair):
+    with pytest.raises(InputError, match="'model_version' has 2 values"):
+        audit(fair.assign(model_name="gbm", model_version=fair.index // 6000))
+
+
+def test_an_ethnicity_does_not_stand_for_a_race(fair):
+    data = fair.rename(columns={"sex": "Ethnicity"}).assign(**{"EEO Race/Ethnicity": fair.sex})
+    assert audit(data).input.groups == ["Ethnicity", "EEO Race/Ethnicity"]
+
+
+def test_a_column_that_may_be_an_attribute_is_named(fair):
+    data = fair.assign(race_at_hire="White", age=40)
+    assert "Not taken for groups: 'race_at_hire'." in repr(audit(data))
+    assert "Not taken" not in repr(audit(data, groups="sex"))
 
 
 def test_an_attribute_is_audited_once_and_only_if_it_is_the_persons(fair):
