@@ -1,6 +1,5 @@
 """What only all of the input can settle: which values mean 1, the groups, and the guesses."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -10,16 +9,15 @@ import pyarrow as pa
 from auditor.core.column_options import SampleOptions
 from auditor.core.errors import ChoiceError, InputError
 from auditor.core.factor import MAX_GROUPS
-from auditor.core.group_spec import GroupSpec, number_text
+from auditor.core.group_spec import GroupSpec
 from auditor.core.names import listing, name_key, tidy_name
 from auditor.core.roles import Content
 from auditor.core.vocabulary import calibrates, column_key
 from auditor.prepare.advice import PossibleCounts
 from auditor.prepare.cells import LocateSpelling, blaming
 from auditor.prepare.groups import GroupingRules, SpellingGroups, group_spellings, variable_of
-from auditor.prepare.no_score import MOST_CLASSES, likely_codes
 from auditor.prepare.opening import ReadingPlan
-from auditor.prepare.outcomes import Positives, settle_outcomes, value_key
+from auditor.prepare.outcomes import Positives, settle_outcomes
 from auditor.prepare.parsing import Findings, check_units
 from auditor.prepare.roles import ChosenRoles
 from auditor.prepare.values import Condition
@@ -65,7 +63,6 @@ def settle(
     if counts := plan.roles.possible_counts:
         _check_not_counts(name, counts, spellings[counts.column])
     _check_not_confidence(plan, findings)
-    _check_no_code_for_no_score(plan, findings)
     positives, recodings = settle_outcomes(plan, findings, locate)
     for model in plan.roles.model_columns:
         _check_one_model(plan, model, spellings[model])
@@ -148,39 +145,6 @@ def _check_not_confidence(plan: ReadingPlan, findings: Sequence[Findings]) -> No
             f"model's score, give --prediction {roles.prediction!r}.",
             {"prediction": label},
         )
-
-
-def _check_no_code_for_no_score(plan: ReadingPlan, findings: Sequence[Findings]) -> None:
-    fits = not getattr(plan.options, "using", True)
-    if not (fits or isinstance(plan.options, SampleOptions)) or plan.roles.column("out_of"):
-        return
-    for column in [plan.roles.prediction, *plan.roles.columns("candidate")]:
-        if (column, "") in plan.missing.entries:
-            continue
-        numbers = [each.numbers.get(column, []) for each in findings]
-        distinct = {number for own in numbers for number in own or ()}
-        codes = likely_codes(
-            sum((each.outermost.get(column, Counter()) for each in findings), Counter[float]()),
-            many_values=None in numbers or len(distinct) > MOST_CLASSES,
-            counted=bool(plan.roles.column("count")),
-        )
-        positive = set(map(value_key, plan.positive.of(column)))
-        written = [text for text in map(number_text, codes) if text not in positive]
-        if "0" in written:
-            # Neither reading is offered, as the wrong one hides a gap either way.
-            flags = " ".join(f"--missing {f'{column}={code}'!r}" for code in written)
-            raise InputError(
-                f"{column!r} holds {' and '.join(written)}, well below its other values. If that "
-                f"is a real outcome, such as a refusal, give --missing {column + '='!r}. If it "
-                f"marks a row with no score, give {flags}."
-            )
-        if written:
-            raise ChoiceError(
-                f"{column!r} holds {' and '.join(written)}, which usually marks a row with no "
-                f"score. If it is a real score, turn this check off with --missing "
-                f"{column + '='!r}.",
-                plan.adding("missing", [f"{column}={code}" for code in written]),
-            )
 
 
 def _check_one_model(plan: ReadingPlan, column: str, spellings: Spellings) -> None:

@@ -1,12 +1,14 @@
 """Predictions and labels that are words or codes: which of their values mean 1."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 import numpy as np
 
 from auditor.core import vocabulary
+from auditor.core.column_options import SampleOptions
 from auditor.core.errors import ChoiceError, InputError
 from auditor.core.group_spec import number_text
 from auditor.core.names import listing, name_key, tidy_name
@@ -14,6 +16,7 @@ from auditor.core.roles import Content
 from auditor.io.coded import Coded
 from auditor.io.numbers import is_missing, looks_numeric, plain_number
 from auditor.prepare.cells import LocateSpelling, cell_error
+from auditor.prepare.no_score import MOST_CLASSES, likely_codes
 from auditor.prepare.opening import ReadingPlan
 from auditor.prepare.parsing import Column, Findings, not_a_number_advice
 from auditor.prepare.values import Condition
@@ -102,6 +105,8 @@ def settle_outcomes(
         is_recoded = values.column in positives
         if values.words and (values.many or not (is_recoded or values.few <= _BINARY)):
             raise _words_error(plan, values, locate)
+        if values.setting != "label" and _looks_for_codes(plan, values.column):
+            _check_score_codes(plan, values, findings, positives.get(values.column, ()))
         if not plan.positive.turned_off(values.column):
             _check_hmda(plan, values, is_recoded)
             if values.setting == "label" and not is_recoded:
@@ -204,6 +209,43 @@ def _check_hmda(plan: ReadingPlan, values: _Values, is_recoded: bool) -> None:
         "and the others are no decision on an application. --positive '' turns this check off.",
         offer,
     )
+
+
+def _looks_for_codes(plan: ReadingPlan, column: str) -> bool:
+    """An audit and the fit of `audit correct` do. Python's arrays have no `using`, and do not."""
+    is_audit = isinstance(plan.options, SampleOptions)
+    is_fit = hasattr(plan.options, "using") and not plan.options.using
+    is_overruled = (column, "") in plan.missing.entries
+    return (is_audit or is_fit) and not is_overruled and not plan.roles.column("out_of")
+
+
+def _check_score_codes(
+    plan: ReadingPlan, values: _Values, findings: Sequence[Findings], positive: Collection[str]
+) -> None:
+    """A value that --positive makes 1 in this column is a class, and no code."""
+    column = values.column
+    codes = likely_codes(
+        sum((each.outermost.get(column, Counter()) for each in findings), Counter[float]()),
+        many_values=values.many or len(values.shown) > MOST_CLASSES,
+        counted=bool(plan.roles.column("count")),
+    )
+    written = [text for text in map(number_text, codes) if text not in positive]
+    fact = f"{column!r} holds {' and '.join(written)}"
+    as_scores = f"--missing {column + '='!r}"
+    entries = [f"{column}={code}" for code in written]
+    if "0" in written:
+        # Neither reading is offered, as the wrong one hides a gap either way.
+        as_blanks = " ".join(f"--missing {entry!r}" for entry in entries)
+        raise InputError(
+            f"{fact}, well below its other values. If that is a real outcome, such as a refusal, "
+            f"give {as_scores}. If it marks a row with no score, give {as_blanks}."
+        )
+    if written:
+        raise ChoiceError(
+            f"{fact}, which usually marks a row with no score. If it is a real score, turn this "
+            f"check off with {as_scores}.",
+            plan.adding("missing", entries),
+        )
 
 
 def _check_label_codes(plan: ReadingPlan, label: _Values, prediction: _Values) -> None:

@@ -136,6 +136,14 @@ def test_a_code_that_is_named_as_positive_is_a_class(fair):
     assert audit(data, positive="score=99").input.rows_used == ROWS
 
 
+@pytest.mark.parametrize("code", [0, -1])
+def test_the_labels_positive_class_is_still_a_code_among_the_scores(fair, code):
+    score = (300 + 550 * fair.score).where(fair.index < 2400, code)
+    data = fair.assign(score=score, label=np.resize([code, 1, 1], ROWS))
+    with pytest.raises(InputError, match=f"'score' holds {code}"):
+        audit(data, positive=str(code))
+
+
 def test_a_column_whose_name_holds_an_equals_sign_takes_the_offer(coded):
     data = coded.rename(columns={"score": "P(y=1)"})
     assert audit(data, prediction="P(y=1)", missing="p(y=1)=-1").input.rows_used == 2400
