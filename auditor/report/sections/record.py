@@ -54,9 +54,10 @@ def facts(result: AuditResult, date: str) -> list[tuple[str, str]]:
 def settings_in_force(result: AuditResult) -> str:
     written = []
     for name, value in msgspec.structs.asdict(result.settings).items():
-        text = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+        entries = value if isinstance(value, tuple) else (value,)
+        text = ", ".join(str(entry) or "none" for entry in entries)
         if name not in _NOT_LISTED and value is not None and value is not False and value != ():
-            written.append(f"{name.replace('_', '-')} = {text or 'none'}")
+            written.append(f"{name.replace('_', '-')} = {text}")
     return "; ".join(written)
 
 
