@@ -196,13 +196,7 @@ def read_arrays(
     check_order(given)
     if not len(arrays["y_pred"]):
         raise InputError("y_pred has no rows.")
-    called = {name_of(y_pred): "y_pred"}
-    if fitted_on:
-        called[fitted_on.prediction] = "y_pred"
-        pairs = zip(parsed(fitted_on.groups), groups, strict=False)
-        called |= {then.column: now.column for then, now in pairs}
-    aliases = {name: column for name, column in called.items() if name}
-    aliases |= {name: name for name in arrays}
+    aliases = _aliases(y_pred, groups, fitted_on) | {name: name for name in arrays}
     options = ColumnOptions(
         prediction="y_pred",
         groups=tuple(map(str, groups)),
@@ -216,6 +210,18 @@ def read_arrays(
     opened = open_input(table, options, needs_groups=bool(groups), known_groups=known_groups)
     rows = read_rows(opened, quartiles=False).rows
     return rows if ids is None else replace(rows, keys=id_keys(arrays["ids"]))
+
+
+def _aliases(
+    y_pred: Values, groups: Sequence[GroupSpec], fitted_on: ColumnNames | None
+) -> dict[str, str]:
+    """The table's columns, by the other names that the caller or a saved correction has."""
+    called = {name_of(y_pred): "y_pred"}
+    if fitted_on:
+        called[fitted_on.prediction] = "y_pred"
+        pairs = zip(parsed(fitted_on.groups), groups, strict=False)
+        called |= {then.column: now.column for then, now in pairs}
+    return {name: column for name, column in called.items() if name}
 
 
 def _missing_in(aliases: Mapping[str, str], missing: Sequence[str]) -> Iterator[str]:

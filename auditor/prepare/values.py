@@ -90,7 +90,8 @@ class NamedValues:
 
 def partition_entry(text: str, names: Sequence[str]) -> tuple[str, str, str]:
     """At the first `=` that is not part of a column's name, as in `P(y=1)`."""
-    starts = [name for name in names if re.match(f"{re.escape(name)}!?=", text, re.IGNORECASE)]
+    with_equals = [name for name in names if "=" in name]
+    starts = [name for name in with_equals if re.match(f"{re.escape(name)}!?=", text, re.I)]
     length = max(map(len, starts), default=0)
     rest_of_name, equals, value = text[length:].partition("=")
     return text[:length] + rest_of_name, equals, value
